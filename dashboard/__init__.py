@@ -1,0 +1,1 @@
+"""What people see: settings, command line, pages, read API and alerts."""

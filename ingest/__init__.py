@@ -1,0 +1,1 @@
+"""From the bytes that CI uploads to findings."""
