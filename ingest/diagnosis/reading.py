@@ -1,0 +1,33 @@
+"""From an upload's bytes to its redacted, diagnosed facts. The server and `driftboard inspect` both come this way."""
+
+from collections.abc import Sequence
+
+from ingest.diagnosis.causes import name_causes
+from ingest.diagnosis.errors import diagnose_errors
+from ingest.parsing.facts import Parsed
+from ingest.parsing.limits import Limits
+from ingest.parsing.redaction import redact
+from ingest.parsing.upload import parse
+
+DEFAULT_LIMITS = Limits()
+
+
+def read_upload(
+    log: bytes,
+    plan_json: bytes | None = None,
+    lock_file: bytes | None = None,
+    *,
+    exit_code: int | None = None,
+    key: bytes,
+    patterns: Sequence[str] = (),
+    limits: Limits = DEFAULT_LIMITS,
+) -> Parsed:
+    """What the upload says, with a digest under `key` in place of each secret. Raises `UnreadableError`."""
+    parsed = parse(log, plan_json, lock_file, exit_code=exit_code, limits=limits)
+    # A cause needs the clear values: two digests cannot show that they differ by a trailing newline.
+    for run in parsed.runs:
+        name_causes(run)
+    redact(parsed, key, patterns)
+    # Fingerprints and clues are cut from an error's text, so they come after its secrets are gone.
+    diagnose_errors(parsed.runs, exit_code)
+    return parsed
