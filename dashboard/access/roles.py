@@ -1,0 +1,43 @@
+"""Who may do what. Roles rest on Django's own flags, so `createsuperuser` makes an admin."""
+
+from collections.abc import Callable
+from enum import IntEnum
+from functools import wraps
+from typing import Any
+
+from django.contrib.auth.models import AnonymousUser, User
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponseBase
+
+View = Callable[..., HttpResponseBase]
+
+
+class Role(IntEnum):
+    VIEWER = 1
+    MEMBER = 2
+    ADMIN = 3
+
+
+def role_of(user: User | AnonymousUser) -> Role:
+    return Role.ADMIN if user.is_superuser else Role.MEMBER if user.is_staff else Role.VIEWER
+
+
+def requires(role: Role) -> Callable[[View], View]:
+    """States a view's rule. Every view for signed-in people has one."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+            if role_of(request.user) < role:
+                raise PermissionDenied(f"This needs the {role.name.lower()} role. An admin can give it to you.")
+            return view(request, *args, **kwargs)
+
+        guarded.role = role  # type: ignore[attr-defined]
+        return guarded
+
+    return decorate
+
+
+def context(request: HttpRequest) -> dict[str, bool]:
+    role = role_of(getattr(request, "user", AnonymousUser()))
+    return {"is_member": role >= Role.MEMBER, "is_admin": role >= Role.ADMIN}

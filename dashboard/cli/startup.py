@@ -1,0 +1,32 @@
+"""Starts Django for a command that needs it."""
+
+import os
+
+import click
+
+
+def start_django() -> None:
+    import django
+    from django.core.exceptions import ImproperlyConfigured
+
+    os.environ["DJANGO_SETTINGS_MODULE"] = "dashboard.settings"
+    try:
+        django.setup()
+    except ImproperlyConfigured as error:
+        raise click.ClickException(str(error)) from None
+
+
+def migrate() -> None:
+    """Bring the database up to date, one process at a time."""
+    import fcntl
+
+    from django.conf import settings
+    from django.core.management import call_command
+    from django.db import OperationalError
+
+    with (settings.DATA_DIR / "migrate.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        try:
+            call_command("migrate", verbosity=0)
+        except OperationalError as error:
+            raise click.ClickException(f"The database cannot be used; check DATABASE_URL. {error}") from None

@@ -1,0 +1,154 @@
+from functools import cached_property
+
+import msgspec
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from ingest.models.runs import Run
+from ingest.models.uploads import Upload
+from ingest.models.workspaces import Workspace
+from ingest.tracking import records
+
+
+class Finding(models.Model):
+    """One problem in one workspace. A replay updates the row and never deletes it, so links and triage last."""
+
+    class Kind(models.TextChoices):
+        PERPETUAL = "perpetual", "Perpetual diff"
+        DRIFT = "drift"
+        UNAPPLIED = "unapplied"
+        ERROR = "error"
+        SILENT = "silent"
+
+    class Status(models.TextChoices):
+        OPEN = "open"
+        RESOLVED = "resolved"
+        WITHDRAWN = "withdrawn"
+
+    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="findings", db_index=False)
+    # `index_key` of the tracker's key, as in a record's `linked` and a judgement's `key`.
+    key = models.CharField(max_length=32)
+    kind = models.CharField(max_length=20, choices=Kind)
+    # The tracker's, unless someone marked it resolved and no run has shown it since.
+    status = models.CharField(max_length=20, choices=Status)
+    confirmed = models.BooleanField(default=True)
+    # By its own triage or by a rule.
+    muted = models.BooleanField(default=False)
+
+    # The resource and attribute, the error's summary, or what went silent.
+    title = models.TextField()
+    reason = models.TextField()
+    address = models.TextField(blank=True)
+    addresses = models.JSONField(default=list)
+    attribute = models.TextField(blank=True)
+    resource_type = models.TextField(blank=True)
+    provider = models.CharField(max_length=200, blank=True)
+    cause = models.CharField(max_length=30, blank=True)
+    category = models.CharField(max_length=30, blank=True)
+    # Separated by spaces, since SQLite cannot search a JSON list.
+    flag_names = models.TextField(blank=True)
+    # Addresses and messages in lower case.
+    search_text = models.TextField(blank=True)
+    # The fingerprint that it shares with the same perpetual diff or error in other workspaces.
+    pattern = models.CharField(max_length=64, blank=True)
+    # Equal for diffs on the same attribute of the same remote object, in any workspace.
+    remote_key = models.CharField(max_length=32, blank=True)
+    # A finding of another workspace that undoes this one.
+    rival = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
+
+    first_seen = models.DateTimeField()
+    last_seen = models.DateTimeField()
+    opened_at = models.DateTimeField()
+    resolved_at = models.DateTimeField(null=True)
+    times_seen = models.PositiveIntegerField(default=1)
+    # The tracker's record in JSON; empty for a silent workspace.
+    record_json = models.TextField(blank=True)
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["workspace", "key"], name="one_finding_per_key"),)
+        indexes = (
+            models.Index(fields=["status", "last_seen"], name="finding_by_status"),
+            models.Index(fields=["provider", "status"], name="finding_by_provider"),
+            models.Index(fields=["pattern"], name="finding_by_pattern"),
+            models.Index(fields=["remote_key"], name="finding_by_remote"),
+        )
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return f"/findings/{self.pk}/"
+
+    @cached_property
+    def record(self) -> records.Finding | None:
+        return msgspec.json.decode(self.record_json, type=records.Finding) if self.record_json else None
+
+    @property
+    def flags(self) -> list[str]:
+        return self.flag_names.split()
+
+
+class Sighting(models.Model):
+    """A run that showed a finding. Rewritten by a replay."""
+
+    finding = models.ForeignKey(Finding, models.CASCADE, related_name="sightings", db_index=False)
+    run = models.ForeignKey(Run, models.CASCADE, related_name="sightings")
+    at = models.DateTimeField()
+
+    class Meta:
+        indexes = (models.Index(fields=["finding", "at"], name="sighting_by_finding"),)
+
+    def __str__(self) -> str:
+        return f"finding {self.finding_id} in run {self.run_id}"
+
+
+class Event(models.Model):
+    """A step in a finding's life. Those that a run caused are rewritten by a replay."""
+
+    class Type(models.TextChoices):
+        OPENED = "opened"
+        CONFIRMED = "confirmed"
+        RESOLVED = "resolved"
+        REOPENED = "reopened"
+        WITHDRAWN = "withdrawn"
+        FLAGGED = "flagged"
+
+    finding = models.ForeignKey(Finding, models.CASCADE, related_name="events")
+    run = models.ForeignKey(Run, models.CASCADE, null=True, related_name="events")
+    type = models.CharField(max_length=20, choices=Type)
+    at = models.DateTimeField()
+    note = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return f"finding {self.finding_id} {self.type}"
+
+
+class Notice(models.Model):
+    """Something new about a finding, written once and never by a later replay. Alerts are made from these."""
+
+    class Type(models.TextChoices):
+        CONFIRMED = "confirmed", "Perpetual diff confirmed"
+        SUSPECTED = "suspected", "A change did not hold"
+        DRIFT = "drift", "New drift"
+        ERROR = "error", "New error"
+        REGRESSION = "regression", "Regression"
+        ORPHAN = "orphan", "Possible orphan"
+        SILENT = "silent", "Silent workspace"
+        RESOLVED = "resolved", "Resolved"
+
+    finding = models.ForeignKey(Finding, models.CASCADE, related_name="notices")
+    type = models.CharField(max_length=20, choices=Type)
+    # The upload that brought the news; none for a silent workspace.
+    upload = models.ForeignKey(Upload, models.SET_NULL, null=True, related_name="notices")
+    created_at = models.DateTimeField(default=timezone.now)
+    # Old, imported or muted: it counts as known, and nobody is told.
+    quiet = models.BooleanField(default=False)
+    # When the alerts took it up.
+    handled_at = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = (models.Index(fields=["id"], condition=Q(quiet=False, handled_at=None), name="notice_waiting"),)
+
+    def __str__(self) -> str:
+        return f"finding {self.finding_id}: {self.type}"

@@ -1,0 +1,80 @@
+from functools import cached_property
+
+from django.db import models
+
+from ingest.models.packing import unpack
+from ingest.models.uploads import Upload
+from ingest.models.workspaces import Workspace
+from ingest.parsing import facts
+
+HISTORY_ORDER = ("started_at", "tiebreak")
+
+
+class RunManager(models.Manager["Run"]):
+    def get_queryset(self) -> models.QuerySet["Run"]:
+        return super().get_queryset().defer("packed_facts")
+
+
+class Run(models.Model):
+    """One init, plan or apply of one workspace. The columns beside the facts are there to filter and count by."""
+
+    upload = models.ForeignKey(Upload, models.CASCADE, related_name="runs", db_index=False)
+    position = models.PositiveIntegerField()
+    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="runs", db_index=False)
+    started_at = models.DateTimeField(db_index=True)
+    finished_at = models.DateTimeField()
+    # Hexadecimal, to sort alike under any collation: the upload's digest, then the position.
+    tiebreak = models.CharField(max_length=40)
+    # What the tracker takes as the commit: the unit's revision, else the upload's, else its commit.
+    revision = models.CharField(max_length=200, blank=True)
+
+    stage = models.CharField(max_length=10)
+    outcome = models.CharField(max_length=20)
+    complete = models.BooleanField()
+    change_count = models.PositiveIntegerField()
+    error_count = models.PositiveIntegerField()
+
+    packed_facts = models.BinaryField()
+    facts_format = models.PositiveSmallIntegerField(default=facts.FORMAT)
+    fingerprint_version = models.PositiveSmallIntegerField()
+
+    objects = RunManager()
+
+    class Meta:
+        base_manager_name = "objects"
+        constraints = (models.UniqueConstraint(fields=["upload", "position"], name="one_run_per_position"),)
+        indexes = (
+            models.Index(fields=["workspace", *HISTORY_ORDER], name="run_history"),
+            models.Index(fields=["workspace", "finished_at"], name="run_by_end"),
+        )
+
+    def __str__(self) -> str:
+        return f"{self.stage} at {self.started_at:%Y-%m-%d %H:%M} UTC"
+
+    def get_absolute_url(self) -> str:
+        return f"/runs/{self.pk}/"
+
+    @cached_property
+    def facts(self) -> facts.Run:
+        return unpack(self.packed_facts, facts.Run)
+
+
+class RunChange(models.Model):
+    """An index from a resource instance to the runs that planned it, applied it or failed on it."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="changes")
+    # `index_key(str(workspace id), address less instance keys)`
+    resource_key = models.CharField(max_length=32)
+    started_at = models.DateTimeField()
+    address = models.TextField()
+    # Empty where the run has only an error for the resource.
+    action = models.CharField(max_length=10, blank=True)
+    result = models.CharField(max_length=20, blank=True)
+    seconds = models.FloatField(null=True)
+    attributes = models.JSONField(default=list)
+
+    class Meta:
+        indexes = (models.Index(fields=["resource_key", "started_at"], name="resource_history"),)
+
+    def __str__(self) -> str:
+        return f"{self.action} {self.address}"

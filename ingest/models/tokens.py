@@ -1,0 +1,74 @@
+import hashlib
+import secrets
+from collections.abc import Iterable
+from datetime import datetime
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+from django.db.models.functions import Left
+from django.db.models.lookups import Exact
+from django.utils import timezone
+
+PREFIX = "dbt_"
+SCOPES = ("upload", "read")
+
+
+def digest_of(secret: str) -> str:
+    # 256 random bits need neither salt nor a slow hash.
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+class Token(models.Model):
+    """A bearer token, of which only a hash is kept."""
+
+    name = models.CharField(max_length=100)
+    digest = models.CharField(max_length=64, unique=True)
+    # The last characters, to tell which token a pipeline holds.
+    hint = models.CharField(max_length=4)
+    scopes = models.JSONField()
+    workspace_prefix = models.CharField(max_length=200, blank=True)
+    created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+    expires_at = models.DateTimeField(null=True, blank=True)
+    revoked_at = models.DateTimeField(null=True)
+    last_used_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+    @classmethod
+    def issue(
+        cls,
+        name: str,
+        scopes: Iterable[str],
+        *,
+        workspace_prefix: str = "",
+        expires_at: datetime | None = None,
+        created_by_id: int | None = None,
+    ) -> tuple["Token", str]:
+        """A new token and its secret, which cannot be had again."""
+        secret = PREFIX + secrets.token_urlsafe(32)
+        token = cls.objects.create(
+            name=name,
+            digest=digest_of(secret),
+            hint=secret[-4:],
+            scopes=sorted(set(scopes)),
+            workspace_prefix=workspace_prefix,
+            expires_at=expires_at,
+            created_by_id=created_by_id,
+        )
+        return token, secret
+
+    @property
+    def expired(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= timezone.now()
+
+    def covers(self, workspace_name: str) -> bool:
+        return workspace_name.startswith(self.workspace_prefix)
+
+    def covered(self, field: str) -> Q:
+        """`covers` as a filter on a field that holds a workspace's name."""
+        prefix = self.workspace_prefix
+        # Not `startswith`, which ignores case on SQLite.
+        return Q(Exact(Left(field, len(prefix)), prefix)) if prefix else Q()

@@ -1,0 +1,77 @@
+"""What people decided about findings. No replay rewrites these tables."""
+
+from datetime import datetime
+from fnmatch import fnmatchcase
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from ingest.models.findings import Finding
+
+
+class Triage(models.Model):
+    finding = models.OneToOneField(Finding, models.CASCADE, primary_key=True, related_name="triage")
+    acknowledged_at = models.DateTimeField(null=True)
+    assignee = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    ticket_url = models.URLField(max_length=2000, blank=True)
+    resolved_at = models.DateTimeField(null=True)
+    muted_at = models.DateTimeField(null=True)
+    muted_until = models.DateTimeField(null=True)
+    # The provider's version when it was muted, if the mute is to end when that changes.
+    muted_on_version = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return f"triage of finding {self.pk}"
+
+
+class Activity(models.Model):
+    """One act of triage, for the finding's timeline."""
+
+    class Action(models.TextChoices):
+        ACKNOWLEDGED = "acknowledged"
+        ASSIGNED = "assigned"
+        COMMENTED = "commented"
+        LINKED = "linked"
+        RESOLVED = "resolved"
+        REOPENED = "reopened"
+        MUTED = "muted"
+        UNMUTED = "unmuted"
+
+    finding = models.ForeignKey(Finding, models.CASCADE, related_name="activities")
+    # A name, so that it outlives the account; empty where Driftboard acted.
+    actor = models.CharField(max_length=150, blank=True)
+    action = models.CharField(max_length=20, choices=Action)
+    text = models.TextField(blank=True)
+    at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"{self.actor} {self.action}"
+
+
+class MuteRule(models.Model):
+    """Mutes the findings that match all of its patterns, in which `*` stands for any text. Empty matches all."""
+
+    workspace_pattern = models.CharField(max_length=200, blank=True)
+    resource_type = models.CharField(max_length=200, blank=True)
+    attribute = models.CharField(max_length=200, blank=True)
+    until = models.DateTimeField(null=True, blank=True)
+    reason = models.CharField(max_length=500, blank=True)
+    created_by = models.CharField(max_length=150, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"{self.resource_type or '*'}.{self.attribute or '*'} in {self.workspace_pattern or '*'}"
+
+    def mutes(self, finding: Finding, now: datetime) -> bool:
+        return (
+            (self.until is None or now < self.until)
+            and matches(self.workspace_pattern, finding.workspace.name)
+            and matches(self.resource_type, finding.resource_type)
+            and matches(self.attribute, finding.attribute)
+        )
+
+
+def matches(pattern: str, text: str) -> bool:
+    # Brackets are part of attribute names, not character classes.
+    return not pattern or fnmatchcase(text, pattern.replace("[", "[[]"))

@@ -1,0 +1,97 @@
+from datetime import datetime
+
+from django.db import models
+from django.db.models import F, Q, Value
+from django.db.models.functions import Coalesce, Least
+from django.utils import timezone
+
+DEFAULT_BRANCHES = ("main", "master")
+
+
+def _earliest(field: str, time: datetime) -> Least:
+    return Least(Coalesce(field, Value(time)), Value(time))
+
+
+class WorkspaceQuerySet(models.QuerySet["Workspace"]):
+    def named(self, name: str) -> "WorkspaceQuerySet":
+        """The workspace that has this name, or had it before a rename."""
+        return self.filter(Q(name=name) | Q(pk__in=Alias.objects.filter(name=name).values("workspace")))
+
+    def mark_dirty(self, since: datetime) -> None:
+        """Have the history replayed from this time."""
+        self.update(
+            dirty_from=_earliest("dirty_from", since),
+            dirtied_at=Coalesce("dirtied_at", Value(timezone.now())),
+            edition=F("edition") + 1,
+        )
+
+    def mark_trends_stale(self, since: datetime) -> None:
+        self.update(trends_stale_from=_earliest("trends_stale_from", since))
+
+
+class Workspace(models.Model):
+    """One Terraform state."""
+
+    # Longer than an upload's name may be, to leave room for a unit's path.
+    name = models.CharField(max_length=500, unique=True)
+    tracked_branch = models.CharField(max_length=255, blank=True)
+    expected_interval = models.DurationField(null=True, blank=True)
+    archived_at = models.DateTimeField(null=True, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    # The latest of each, as the last replay left them. `last_plan_at` counts tracked plans only.
+    last_run_at = models.DateTimeField(null=True)
+    last_plan_at = models.DateTimeField(null=True)
+    last_apply_at = models.DateTimeField(null=True)
+    last_apply_outcome = models.CharField(max_length=20, blank=True)
+    providers = models.JSONField(default=dict)
+    tool_version = models.TextField(blank=True)
+
+    # The history from `dirty_from` on awaits a replay, and has done so since `dirtied_at`.
+    dirty_from = models.DateTimeField(null=True)
+    dirtied_at = models.DateTimeField(null=True)
+    # Counts changes to the history, so that a replay worked out without the lock can tell whether it still stands.
+    edition = models.BigIntegerField(default=0)
+    # The daily rollups from this time on await a rebuild.
+    trends_stale_from = models.DateTimeField(null=True)
+
+    objects = WorkspaceQuerySet.as_manager()
+
+    class Meta:
+        indexes = (
+            models.Index(fields=["dirtied_at"], condition=Q(dirtied_at__isnull=False), name="workspace_dirty"),
+            models.Index(
+                fields=["trends_stale_from"], condition=Q(trends_stale_from__isnull=False), name="workspace_stale"
+            ),
+        )
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return f"/workspaces/{self.pk}/"
+
+    def tracks(self, branch: str) -> bool:
+        return not branch or branch in ((self.tracked_branch,) if self.tracked_branch else DEFAULT_BRANCHES)
+
+
+class Alias(models.Model):
+    """A former name, under which pipelines may go on uploading."""
+
+    name = models.CharField(max_length=500, unique=True)
+    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="aliases")
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Label(models.Model):
+    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="labels", db_index=False)
+    name = models.CharField(max_length=100, db_index=True)
+
+    class Meta:
+        ordering = ("name",)
+        constraints = (models.UniqueConstraint(fields=["workspace", "name"], name="one_label"),)
+
+    def __str__(self) -> str:
+        return self.name
