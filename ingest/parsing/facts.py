@@ -37,6 +37,11 @@ class Leaf(Struct, omit_defaults=True, gc=False):
     forces_replacement: bool = False
     # The text changes while its meaning does not: `# whitespace changes`, or a heredoc with no marked line.
     reformatted: bool = False
+    # How many steps lead to the outermost list member or block that is added or removed whole; else 0. The index of a
+    # removed member counts in the old list, that of an added one in the new.
+    member_at: int = 0
+    # A checksum of the `name` of the block or object around this leaf, which tells it from its siblings; else 0.
+    label: int = 0
 
     @property
     def attribute(self) -> Path:

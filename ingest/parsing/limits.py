@@ -16,3 +16,12 @@ class UnreadableError(Exception):
 
 class LimitError(UnreadableError):
     """The upload is past one of the limits, which the message names."""
+
+
+def too_large(max_bytes: int) -> LimitError:
+    size = f"{max_bytes / MIB:g} MiB" if max_bytes >= MIB else f"{max_bytes} bytes"
+    return LimitError(f"The upload is over the size limit of {size} once unpacked. Unset TF_LOG, or send it in parts.")
+
+
+def too_deep(max_depth: int) -> LimitError:
+    return LimitError(f"A value is nested deeper than the limit of {max_depth} levels. Raise the limit to read it.")
