@@ -1,18 +1,18 @@
 """Who may do what. Roles rest on Django's own flags, so `createsuperuser` makes an admin."""
 
 from collections.abc import Callable
-from enum import IntEnum
 from functools import wraps
 from typing import Any
 
 from django.contrib.auth.models import AnonymousUser, User
 from django.core.exceptions import PermissionDenied
+from django.db.models import IntegerChoices, QuerySet
 from django.http import HttpRequest, HttpResponseBase
 
 View = Callable[..., HttpResponseBase]
 
 
-class Role(IntEnum):
+class Role(IntegerChoices):
     VIEWER = 1
     MEMBER = 2
     ADMIN = 3
@@ -20,6 +20,15 @@ class Role(IntEnum):
 
 def role_of(user: User | AnonymousUser) -> Role:
     return Role.ADMIN if user.is_superuser else Role.MEMBER if user.is_staff else Role.VIEWER
+
+
+def set_role(user: User, role: Role) -> None:
+    user.is_superuser = role >= Role.ADMIN
+    user.is_staff = role >= Role.MEMBER
+
+
+def admins() -> QuerySet[User]:
+    return User.objects.filter(is_superuser=True, is_active=True)
 
 
 def requires(role: Role) -> Callable[[View], View]:

@@ -1,0 +1,8 @@
+from dashboard.access.models import AuditEntry
+
+COMMAND_LINE = "(command line)"
+
+
+def record(actor: str, action: str, detail: str) -> None:
+    """Add to the audit trail. The action is a few words, such as "revoked token"; the detail holds no secret."""
+    AuditEntry.objects.create(actor=actor, action=action, detail=detail)

@@ -1,0 +1,65 @@
+"""One-time links that make an account."""
+
+import secrets
+from datetime import timedelta
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.urls import reverse
+from django.utils import timezone
+
+from dashboard.access import audit
+from dashboard.access.models import Invitation
+from dashboard.access.roles import Role, admins, set_role
+from ingest.models.tokens import digest_of
+
+LIFETIME = timedelta(days=7)
+
+
+def first_admin_link() -> str | None:
+    """A new link that makes the first admin. Earlier ones stay good, as several containers may each print one."""
+    return None if admins().exists() else _issue("", Role.ADMIN, None)
+
+
+@transaction.atomic
+def invite(email: str, role: Role, by: User) -> str:
+    """A link for this address, in place of any earlier one."""
+    Invitation.objects.filter(email__iexact=email).delete()
+    audit.record(by.username, "invited", f"{email} as {role.name.lower()}")
+    return _issue(email, role, by)
+
+
+def usable() -> QuerySet[Invitation]:
+    """Invitations last only as long as their maker's authority, and the first admin's only until there is one."""
+    authority = Q(invited_by__in=admins()) if admins().exists() else Q(invited_by=None)
+    return Invitation.objects.filter(authority, expires_at__gt=timezone.now())
+
+
+def find(secret: str) -> Invitation | None:
+    return usable().filter(digest=digest_of(secret)).first()
+
+
+@transaction.atomic
+def accept(invitation: Invitation, user: User) -> bool:
+    """Save the new user with the invited role; False if another request used the invitation first."""
+    # The first admin's links share the empty address, so that using one spends them all.
+    spent, _ = Invitation.objects.filter(email=invitation.email).delete()
+    if not spent:
+        return False
+    role = Role(invitation.role)
+    set_role(user, role)
+    user.save()
+    audit.record(user.username, "joined", f"{user.email} as {role.name.lower()}")
+    return True
+
+
+def _issue(email: str, role: Role, by: User | None) -> str:
+    now = timezone.now()
+    Invitation.objects.filter(expires_at__lte=now).delete()
+    secret = secrets.token_urlsafe(32)
+    Invitation.objects.create(
+        digest=digest_of(secret), email=email, role=role, invited_by=by, expires_at=now + LIFETIME
+    )
+    return f"{settings.PUBLIC_URL}{reverse('join', args=[secret])}"

@@ -1,0 +1,32 @@
+from django.contrib.auth.models import User
+from django.db import models
+from django.utils import timezone
+
+from dashboard.access.roles import Role
+
+
+class AuditEntry(models.Model):
+    """One change of access or settings. Nothing in the product edits or removes an entry."""
+
+    at = models.DateTimeField(default=timezone.now)
+    # A name, so that it outlives the account.
+    actor = models.TextField()
+    action = models.TextField()
+    detail = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return f"{self.actor}: {self.action}"
+
+
+class Invitation(models.Model):
+    """The right to make one account. Only a hash of its link is kept, and the row goes when the link is used."""
+
+    digest = models.CharField(max_length=64, unique=True)
+    email = models.EmailField(blank=True)
+    role = models.PositiveSmallIntegerField(choices=Role)
+    # None for the link that makes the first admin.
+    invited_by = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
+    expires_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"{self.email} as {Role(self.role).name.lower()}"

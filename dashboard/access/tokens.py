@@ -1,0 +1,59 @@
+"""Making and revoking tokens, for the page and the command line alike."""
+
+from datetime import timedelta
+
+from django import forms
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.utils import timezone
+
+from dashboard.access import audit
+from ingest.models import Token
+
+SCOPE_LABELS = {
+    "upload": "Upload: send logs, and read the verdicts of its own uploads",
+    "read": "Read: findings, runs and logs through the API, and metrics",
+}
+
+
+class TokenForm(forms.Form):
+    name = forms.CharField(max_length=100, help_text="Where it will be used, such as the name of the repository.")
+    scopes = forms.MultipleChoiceField(choices=SCOPE_LABELS, initial=["upload"], widget=forms.CheckboxSelectMultiple)
+    workspace_prefix = forms.CharField(
+        max_length=200,
+        required=False,
+        help_text="Holds it to workspaces whose names begin with this text, such as payments/. Empty allows all.",
+    )
+    expires_in_days = forms.IntegerField(min_value=1, max_value=3650, required=False, help_text="Empty for never.")
+
+    def clean_workspace_prefix(self) -> str:
+        prefix: str = self.cleaned_data["workspace_prefix"]
+        if "*" in prefix:
+            raise forms.ValidationError("Write the beginning of the names as plain text, without *.")
+        return prefix
+
+    @transaction.atomic
+    def issue(self, by: User | None) -> str:
+        """Make the token and return its secret."""
+        days = self.cleaned_data["expires_in_days"]
+        token, secret = Token.issue(
+            self.cleaned_data["name"],
+            self.cleaned_data["scopes"],
+            workspace_prefix=self.cleaned_data["workspace_prefix"],
+            expires_at=timezone.now() + timedelta(days=days) if days else None,
+            created_by_id=by.pk if by else None,
+        )
+        audit.record(by.username if by else audit.COMMAND_LINE, "created token", _describe(token))
+        return secret
+
+
+@transaction.atomic
+def revoke(token: Token, actor: str) -> None:
+    if Token.objects.filter(pk=token.pk, revoked_at=None).update(revoked_at=timezone.now()):
+        audit.record(actor, "revoked token", _describe(token))
+
+
+def _describe(token: Token) -> str:
+    prefix = f" under {token.workspace_prefix}" if token.workspace_prefix else ""
+    expiry = f", until {token.expires_at:%Y-%m-%d}" if token.expires_at else ""
+    return f"{token.name} (…{token.hint}): {' and '.join(token.scopes)}{prefix}{expiry}"

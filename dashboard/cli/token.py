@@ -1,0 +1,69 @@
+from datetime import datetime
+
+import click
+
+from dashboard.cli.startup import migrate, start_django
+
+
+@click.group("token")
+def command() -> None:
+    """Create, list and revoke API tokens."""
+
+
+@command.command()
+@click.argument("name")
+@click.option("--scope", "scopes", multiple=True, required=True, help="upload or read; repeat it to give both.")
+@click.option("--expires-in-days", type=int, help="Without it, the token does not expire.")
+@click.option("--workspace-prefix", help="Hold it to workspaces whose names begin with this text.")
+def create(**options: object) -> None:
+    """Print a new token. It cannot be shown again."""
+    _open_database()
+    from dashboard.access.tokens import TokenForm
+
+    form = TokenForm(options)
+    if not form.is_valid():
+        raise click.UsageError(" ".join(f"{field.label}: {error}" for field in form for error in field.errors))
+    click.echo(form.issue(by=None))
+
+
+@command.command("list")
+def list_() -> None:
+    """Show the tokens that have not been revoked."""
+    _open_database()
+    from rich.console import Console
+    from rich.table import Table
+
+    from ingest.models import Token
+
+    table = Table("ID", "Name", "Ends in", "Scopes", "Prefix", "Expires", "Last used", box=None, pad_edge=False)
+    for token in Token.objects.filter(revoked_at=None).order_by("pk"):
+        expires = "expired" if token.expired else _day(token.expires_at)
+        scopes = ",".join(token.scopes)
+        table.add_row(
+            str(token.pk), token.name, token.hint, scopes, token.workspace_prefix, expires, _day(token.last_used_at)
+        )
+    Console(markup=False, emoji=False, highlight=False).print(table)
+
+
+@command.command()
+@click.argument("token_id", metavar="ID", type=int)
+def revoke(token_id: int) -> None:
+    """Stop a token from working, by the ID that `list` shows."""
+    _open_database()
+    from dashboard.access import audit, tokens
+    from ingest.models import Token
+
+    token = Token.objects.filter(pk=token_id).first()
+    if token is None:
+        raise click.ClickException(f"No token has the ID {token_id}. See `driftboard token list`.")
+    tokens.revoke(token, audit.COMMAND_LINE)
+    click.echo(f"Revoked {token.name}.")
+
+
+def _open_database() -> None:
+    start_django()
+    migrate()
+
+
+def _day(time: datetime | None) -> str:
+    return f"{time:%Y-%m-%d}" if time else "never"

@@ -1,0 +1,1 @@
+"""What an operator watches: probes, metrics, logs and the checks of `driftboard doctor`."""

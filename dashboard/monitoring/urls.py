@@ -1,0 +1,5 @@
+from django.urls import path
+
+from dashboard.monitoring import views
+
+urlpatterns = [path("healthz", views.liveness)]
