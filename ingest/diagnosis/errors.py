@@ -1,11 +1,79 @@
 """From the errors that a log prints to the faults behind them."""
 
-from ingest.diagnosis.fingerprints import digest
-from ingest.parsing.facts import Run
+import re
+
+from ingest.diagnosis.clues import find_clues
+from ingest.diagnosis.fingerprints import fingerprint_error
+from ingest.diagnosis.locating import locate_errors
+from ingest.diagnosis.masking import flatten, mask
+from ingest.diagnosis.rules import Rule, find_rule
+from ingest.parsing.facts import Diagnostic, Run
+
+_CRASH = re.compile(r"The \S+ plugin crashed")
+_PLUGIN_DIED = re.compile(r"Plugin did not respond|Plugin error|.{0,200}transport is closing")
+_CANCELLED = re.compile(r"Request cancell?ed|execution halted|[Oo]peration cancell?ed$")
+_UNCONFIGURED = re.compile(r"Invalid provider configuration$")
 
 
 def diagnose_errors(runs: list[Run], exit_code: int | None) -> None:
+    """Leaves each run with its faults alone, diagnosed. Doing so twice changes nothing, which regrouping relies on."""
+    if runs and _is_failure(exit_code, runs) and not any(run.errors for run in runs):
+        _add_unexplained_exit(runs, exit_code)
     for run in runs:
-        for error in run.errors:
-            error.normalised = error.summary
-            error.fingerprint = digest(error.normalised)
+        run.errors = _drop_echoes(run)
+        texts = [_flatten(error) for error in run.errors]
+        for error, text in zip(run.errors, texts, strict=True):
+            error.clues = find_clues(error, text)
+            rule = match_rule(error)
+            error.category = rule.category if rule else "unknown"
+        locate_errors(run)
+        for error, text in zip(run.errors, texts, strict=True):
+            fingerprint_error(error, text)
+
+
+def match_rule(error: Diagnostic) -> Rule | None:
+    """The rule that gives an error, with its clues, its category."""
+    code, status = (error.clues.get(clue, "") for clue in ("error_code", "http_status"))
+    return find_rule(flatten(error.summary), mask(_flatten(error)), code, status)
+
+
+def _flatten(error: Diagnostic) -> str:
+    return flatten(f"{error.summary}: {error.detail}" if error.detail else error.summary)
+
+
+def _is_failure(exit_code: int | None, runs: list[Run]) -> bool:
+    # Under -detailed-exitcode, 2 means that a plan has changes.
+    return bool(exit_code) and not (exit_code == 2 and any(run.stage == "plan" or run.shows_plan for run in runs))
+
+
+def _add_unexplained_exit(runs: list[Run], exit_code: int | None) -> None:
+    run = next((run for run in reversed(runs) if run.outcome in ("failed", "unknown")), runs[-1])
+    run.outcome = "failed"
+    run.incomplete = run.incomplete or f"The command exited with code {exit_code}."
+    run.errors = [
+        Diagnostic(
+            f"The command exited with code {exit_code}, and the log shows no error",
+            "Errors go to stderr, which may be missing from this log. Capture both streams with 2>&1.",
+        )
+    ]
+
+
+def _drop_echoes(run: Run) -> list[Diagnostic]:
+    """Drops the errors that only follow from another."""
+    errors = run.errors
+    crashes = [error for error in errors if _CRASH.match(error.summary)]
+    if crashes:
+        suspects = {error.address for error in errors if _PLUGIN_DIED.match(error.summary)}
+        if len(suspects) == len(crashes) == 1:
+            crashes[0].address = crashes[0].address or suspects.pop()
+        errors = [error for error in errors if not _PLUGIN_DIED.match(error.summary)]
+    errors = [error for error in errors if not _UNCONFIGURED.match(error.summary)] or errors
+
+    faults = [error for error in errors if not _CANCELLED.match(error.summary)]
+    if crashes or any(_PLUGIN_DIED.match(error.summary) for error in faults):
+        return faults
+    # A create that was cut short may have left its object behind, so its address is worth keeping.
+    creating = {change.address for change in run.changes if change.failed_step == "create"}
+    creating -= {error.address for error in faults}
+    kept = [error for error in errors if error.address in creating or not _CANCELLED.match(error.summary)]
+    return kept or sorted(errors, key=lambda error: error.address is None)[:1]

@@ -1,0 +1,155 @@
+"""Ways in which two different strings can mean the same."""
+
+import ipaddress
+import json
+import re
+from collections.abc import Callable
+from datetime import UTC, datetime
+from decimal import Decimal
+from typing import Any
+
+# Parsing YAML takes about a second per megabyte.
+MAX_YAML = 100_000
+MAX_SPELLING = 2_000
+
+_NUMBER = r"\d{1,20}(?:\.\d{1,20})?"
+_SECONDS = {"ms": Decimal("0.001"), "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800, "y": 31536000}
+_DURATION = re.compile(rf"({_NUMBER}) ?(ms|[smhdwy])(?:ec(?:ond)?|in(?:ute)?|our|ay|eek|ear)?s? ?")
+_CLOCK = re.compile(r"(\d{1,4}):(\d\d)(?::(\d\d))?")
+_QUANTITY = re.compile(rf"(-?{_NUMBER}) ?(?:(m)|([kKMGTP])(i)?[bB]?)?")
+_BOOLEANS = {"true": 1, "yes": 1, "on": 1, "enabled": 1, "false": 0, "no": 0, "off": 0, "disabled": 0}
+_ALIASES = (
+    {"-1", "all", "any", "*"},
+    {"6", "tcp"},
+    {"17", "udp"},
+    {"1", "icmp"},
+    {"int", "int4", "integer"},
+    {"int8", "bigint"},
+    {"bool", "boolean"},
+    {"varchar", "character varying", "string", "text"},
+)
+_URL_EXTRAS = re.compile(r"^[a-z]+://|:(?:80|443)(?=/|$)|\.git$")
+_VERSION = re.compile(r"v?\d+(?:\.\w+)*")
+
+
+def load_document(text: str) -> Any:
+    """The JSON or YAML collection that a string holds, or None."""
+    try:
+        document = json.loads(text) if text.lstrip().startswith(("{", "[")) else None
+    except (ValueError, RecursionError):
+        document = None
+    if document is None and len(text) <= MAX_YAML and ":" in text and "\n" in text:
+        return _load_yaml(text)
+    return document
+
+
+def _load_yaml(text: str) -> Any:
+    import yaml  # Slow to import, and most plans hold no YAML.
+
+    try:
+        # Aliases can make a small document compare as a huge one.
+        if any(isinstance(token, yaml.AliasToken) for token in yaml.scan(text)):
+            return None
+        documents = [document for document in yaml.safe_load_all(text) if document is not None]
+    except (yaml.YAMLError, ValueError, RecursionError):
+        return None
+    if not documents or not all(isinstance(document, dict | list) for document in documents):
+        return None
+    return documents[0] if len(documents) == 1 else documents
+
+
+def canonical(document: Any) -> str:
+    """One spelling for what policy engines treat alike: any order, a list of one and its element, 1 and "1"."""
+    if isinstance(document, dict):
+        pairs = (f"{key!r}:{canonical(value)}" for key, value in document.items() if value not in (None, "", [], {}))
+        return "{" + ",".join(sorted(pairs)) + "}"
+    if isinstance(document, list):
+        return canonical(document[0]) if len(document) == 1 else "[" + ",".join(sorted(map(canonical, document))) + "]"
+    return repr(spell(document))
+
+
+def spell(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, sort_keys=True, default=str)
+
+
+def are_equivalent(one: str, other: str) -> bool:
+    if max(len(one), len(other)) > MAX_SPELLING:
+        return False
+    short, long = sorted((one.lower(), other.lower()), key=len)
+    return (
+        any((meaning := read(one)) is not None and meaning == read(other) for read in _READERS)
+        or any(short in names and long in names for names in _ALIASES)
+        or _abbreviates(short, long)
+    )
+
+
+def _abbreviates(short: str, long: str) -> bool:
+    """A name for its ARN, link or FQDN, a digest's tag, or a version less its patch level."""
+    if len(short) < 2:
+        return False
+    if _VERSION.fullmatch(short):
+        return long.startswith((f"{short}.", f"{short}-")) or long == f"v{short}" or f":{short}:" in long
+    if long.endswith((f"/{short.lstrip('/')}", f":{short}")) or long.startswith((f"{short}@", f"{short}:")):
+        return True
+    steps = iter(long.split("/"))
+    return long.startswith(f"{short}.") or ("/" in short and all(step in steps for step in short.split("/")))
+
+
+def _seconds(text: str) -> Decimal | None:
+    if clock := _CLOCK.fullmatch(text):
+        return Decimal(int(clock[1]) * 3600 + int(clock[2]) * 60 + int(clock[3] or 0))
+    text = text.lower().removeprefix("p").replace("t", "") if text.startswith("P") else text.lower()
+    text = f"{text}s" if text.isdecimal() else text
+    if not text or not text[0].isdecimal() or _DURATION.sub("", text):
+        return None
+    return sum((Decimal(number) * _SECONDS[unit] for number, unit in _DURATION.findall(text)), Decimal())
+
+
+def _quantity(text: str, base: int = 1000) -> Decimal | None:
+    if text.lower() in _BOOLEANS:
+        return Decimal(_BOOLEANS[text.lower()])
+    if not (found := _QUANTITY.fullmatch(text)):
+        return None
+    number, milli, prefix, binary = found.groups()
+    power = -1 if milli else "KMGTP".index(prefix.upper()) + 1 if prefix else 0
+    return Decimal(number) * Decimal(1024 if binary else base) ** power
+
+
+def _binary_quantity(text: str) -> Decimal | None:
+    return _quantity(text, base=1024)
+
+
+def _moment(text: str) -> datetime | None:
+    try:
+        moment = datetime.fromisoformat(text.removesuffix(" UTC"))
+    except ValueError:
+        return None
+    return moment.replace(microsecond=0, tzinfo=moment.tzinfo or UTC)
+
+
+def _network(text: str) -> object:
+    try:
+        return ipaddress.ip_network(text, strict=False) if text.count(".") == 3 or text.count(":") > 1 else None
+    except ValueError:
+        return None
+
+
+def _locator(text: str) -> str:
+    """A host name, path or URL, less what APIs add and strip."""
+    return _URL_EXTRAS.sub("", text.lower()).strip("./\"'")
+
+
+def _name(text: str) -> str | None:
+    """`West Europe` and `westeurope`, or `READ_ONLY` and `read-only`."""
+    return re.sub(r"(?<=[a-z])[ _-]|[ _-](?=[a-z])", "", text.lower())
+
+
+_READERS: tuple[Callable[[str], object], ...] = (
+    _locator,
+    _name,
+    _seconds,
+    _quantity,
+    _binary_quantity,
+    _moment,
+    _network,
+)
