@@ -1,0 +1,70 @@
+"""Keeps the rollups in step with the runs and findings. Only this job writes them, so uploads share no counter."""
+
+from collections import Counter
+from collections.abc import Iterable
+from datetime import UTC, datetime, time
+
+from django.db import connection, transaction
+from django.db.models import Q, QuerySet
+
+from dashboard.trends.counting import LIFELONG, Cell, count
+from dashboard.trends.models import Metric, Tally, Total
+from ingest.models import Workspace
+
+ORPHANS_AT_ONCE = 10_000
+
+
+def rebuild_stale() -> None:
+    """Safe to run twice at once, and to kill: a workspace's mark, tallies and totals change in one transaction."""
+    for workspace_id in list(Workspace.objects.filter(trends_stale_from__isnull=False).values_list("pk", flat=True)):
+        _rebuild(workspace_id)
+    if Tally.objects.filter(workspace=None).exists():
+        _forget_deleted_workspaces()
+
+
+@transaction.atomic
+def _rebuild(workspace_id: int) -> None:
+    # Whoever marks the workspace meanwhile waits for this lock, so that mark lands after ours is cleared.
+    row = Workspace.objects.filter(pk=workspace_id)
+    workspace = row.select_for_update(no_key=True, skip_locked=True).first()
+    if workspace is None or workspace.trends_stale_from is None:
+        return
+    day = workspace.trends_stale_from.date()
+    row.update(trends_stale_from=None)
+
+    # Naming every metric lets the index skip to the day.
+    outdated = Tally.objects.filter(
+        Q(metric__in=Metric.values, day__gte=day) | Q(metric__in=LIFELONG), workspace=workspace
+    )
+    change = count(workspace, datetime.combine(day, time.min, UTC))
+    change.subtract(_read(outdated))
+    _add(Tally, ("workspace_id", *Cell._fields), ((workspace_id, *cell, n) for cell, n in change.items()))
+    outdated.filter(value=0).delete()
+    _add(Total, Cell._fields, ((*cell, n) for cell, n in change.items()))
+
+
+@transaction.atomic
+def _forget_deleted_workspaces() -> None:
+    batch = Tally.objects.filter(workspace=None).select_for_update(skip_locked=True)[:ORPHANS_AT_ONCE]
+    orphans = Tally.objects.filter(pk__in=list(batch.values_list("pk", flat=True)))
+    _add(Total, Cell._fields, ((*cell, -n) for cell, n in _read(orphans).items()))
+    orphans.delete()
+
+
+def _read(tallies: QuerySet[Tally]) -> Counter[Cell]:
+    counts: Counter[Cell] = Counter()
+    for *cell, value in tallies.values_list(*Cell._fields, "value"):
+        counts[Cell(*cell)] += value
+    return counts
+
+
+def _add(model: type[Tally | Total], columns: tuple[str, ...], rows: Iterable[tuple[object, ...]]) -> None:
+    """Adds each row's last item to the value under its columns. The ORM's upsert can only overwrite."""
+    table, names = model._meta.db_table, ", ".join(map(connection.ops.quote_name, columns))
+    with connection.cursor() as cursor:
+        cursor.executemany(
+            f"INSERT INTO {table} ({names}, value) VALUES ({'%s, ' * len(columns)}%s) "
+            f"ON CONFLICT ({names}) DO UPDATE SET value = {table}.value + excluded.value",
+            # In one order, so that two workers cannot deadlock.
+            sorted(row for row in rows if row[-1]),
+        )
