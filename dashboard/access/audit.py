@@ -1,6 +1,8 @@
 from dashboard.access.models import AuditEntry
 
+# Actors without an account. No user name can hold brackets.
 COMMAND_LINE = "(command line)"
+VISITOR = "(not signed in)"
 
 
 def record(actor: str, action: str, detail: str) -> None:

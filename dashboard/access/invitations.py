@@ -46,13 +46,15 @@ def accept(invitation: Invitation, user: User) -> bool:
     """Save the new user with the invited role; False if another request used the invitation first."""
     # The first admin's links share the empty address, so that using one spends them all.
     spent, _ = Invitation.objects.filter(email=invitation.email).delete()
-    if not spent:
-        return False
-    role = Role(invitation.role)
+    if spent:
+        enrol(user, Role(invitation.role))
+    return bool(spent)
+
+
+def enrol(user: User, role: Role) -> None:
     set_role(user, role)
     user.save()
-    audit.record(user.username, "joined", f"{user.email} as {role.name.lower()}")
-    return True
+    audit.record(user.username, "joined", f"as {role.name.lower()}, with {user.email or 'no address'}")
 
 
 def _issue(email: str, role: Role, by: User | None) -> str:

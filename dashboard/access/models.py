@@ -8,7 +8,7 @@ from dashboard.access.roles import Role
 class AuditEntry(models.Model):
     """One change of access or settings. Nothing in the product edits or removes an entry."""
 
-    at = models.DateTimeField(default=timezone.now)
+    at = models.DateTimeField(default=timezone.now, db_index=True)
     # A name, so that it outlives the account.
     actor = models.TextField()
     action = models.TextField()

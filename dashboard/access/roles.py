@@ -31,6 +31,12 @@ def admins() -> QuerySet[User]:
     return User.objects.filter(is_superuser=True, is_active=True)
 
 
+def signed_in(request: HttpRequest) -> User:
+    """The person behind a request to a view that has a rule."""
+    assert isinstance(request.user, User)
+    return request.user
+
+
 def requires(role: Role) -> Callable[[View], View]:
     """States a view's rule. Every view for signed-in people has one."""
 

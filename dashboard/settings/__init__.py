@@ -1,13 +1,15 @@
 """Django's settings, driven by the environment. docs/settings.md lists every variable."""
 
+import os
+from datetime import timedelta
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
 
 from csp.constants import NONE, SELF, UNSAFE_INLINE
 
 from dashboard.settings import environment as env
+from dashboard.settings.databases import postgres, sqlite
 from dashboard.settings.environment import setting
 from dashboard.settings.keys import key
 from ingest.parsing.limits import MIB, Limits
@@ -54,33 +56,31 @@ ALLOWED_HOSTS = [
     "localhost",
     "127.0.0.1",
     "[::1]",
-    *setting("DRIFTBOARD_EXTRA_HOSTS", env.comma_separated),
+    *setting("DRIFTBOARD_EXTRA_HOSTS", env.hosts),
 ]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+
+# Driftboard itself speaks plain HTTP, so an https address means that a proxy stands before it.
+_https = PUBLIC_URL.startswith("https:")
+PROXY_COUNT = setting("DRIFTBOARD_PROXY_COUNT", env.whole_number, "1" if _https else "0")
+SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if _https else None
+SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_HSTS_INCLUDE_SUBDOMAINS = _https
+SECURE_SSL_HOST = urlsplit(PUBLIC_URL).netloc
+# `curl -f` takes a redirect for success, and the upload would be lost.
+SECURE_REDIRECT_EXEMPT = ["^api/"]
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if _https else 0
+# Whether to join the browsers' HSTS preload list is for the owner of the whole domain to decide.
+SILENCED_SYSTEM_CHECKS = ["security.W021"]
 
 # Database and broker
 
 WEB_PROCESSES = setting("DRIFTBOARD_WEB_PROCESSES", env.positive, "2")
 WEB_THREADS = 16
 
-_postgres: dict[str, Any] = setting("DATABASE_URL", env.database)
-if _postgres:
-    _postgres["OPTIONS"] = {"connect_timeout": 5, **_postgres.get("OPTIONS", {})}
-    _postgres |= {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
+# `driftboard serve` sets this for gunicorn. Celery's forked workers would rebuild a pool for every task.
+_pool_size = WEB_THREADS if os.environ.get("DRIFTBOARD_PROCESS") == "web" else 0
 DATABASES = {
-    "default": _postgres
-    or {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": DATA_DIR / "driftboard.sqlite3",
-        "CONN_MAX_AGE": None,
-        "OPTIONS": {
-            # Without IMMEDIATE, a transaction that reads and then writes fails at once when another is writing.
-            "transaction_mode": "IMMEDIATE",
-            "timeout": 20,
-            # secure_delete overwrites what a purge removes.
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
-        },
-    }
+    "default": setting("DATABASE_URL", lambda url: postgres(url, _pool_size) if url else sqlite(DATA_DIR)),
 }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 REDIS_URL = setting("REDIS_URL", env.url_with("redis", "rediss"))
@@ -97,10 +97,55 @@ EMAIL_HOST_USER = _mail["EMAIL_HOST_USER"] or ""
 EMAIL_HOST_PASSWORD = _mail["EMAIL_HOST_PASSWORD"] or ""
 EMAIL_TIMEOUT = 15
 MAIL_TO_CONSOLE = EMAIL_BACKEND == "django.core.mail.backends.console.EmailBackend"
-DEFAULT_FROM_EMAIL = setting("DRIFTBOARD_MAIL_FROM", str, f"Driftboard <driftboard@{_host}>")
+_mail_domain = "localhost" if ":" in _host else _host
+DEFAULT_FROM_EMAIL = setting("DRIFTBOARD_MAIL_FROM", env.sender, f"Driftboard <driftboard@{_mail_domain}>")
 ALERT_TO = setting("DRIFTBOARD_ALERT_TO", env.email_addresses)
 ALERTS_PER_HOUR = setting("DRIFTBOARD_ALERTS_PER_HOUR", env.positive, "10")
 ALLOW_PRIVATE_TARGETS = setting("DRIFTBOARD_ALLOW_PRIVATE_TARGETS", env.boolean, "false")
+
+# Signing in
+
+LOGIN_URL = "/accounts/login/"
+LOGIN_REDIRECT_URL = "/"
+SESSION_BACKEND = "django.contrib.auth.backends.ModelBackend"
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", SESSION_BACKEND]
+PASSWORD_RESET_TIMEOUT = 24 * 3600
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
+    {"NAME": "django.contrib.auth.password_validation.UserAttributeSimilarityValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+    {"NAME": "django.contrib.auth.password_validation.NumericPasswordValidator"},
+]
+
+# By name and address together: by name alone anyone could lock an admin out, by address alone a whole office.
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_CLIENT_IP_CALLABLE = "dashboard.access.proxies.client_address"
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+AXES_RESET_ON_SUCCESS = True
+AXES_LOCKOUT_TEMPLATE = "access/locked_out.html"
+AXES_ENABLE_RETRY_AFTER_HEADER = True
+AXES_DISABLE_ACCESS_LOG = True
+AXES_VERBOSE = False
+# People type passwords into the name field. The address is what an operator needs in the log.
+AXES_SENSITIVE_PARAMETERS = ["username"]
+
+OIDC_ISSUER = setting("DRIFTBOARD_OIDC_ISSUER", env.oidc_issuer)
+OIDC_DOMAINS = setting("DRIFTBOARD_OIDC_DOMAINS", env.hosts)
+OIDC_ROLE = setting("DRIFTBOARD_OIDC_ROLE", env.one_of("viewer", "member"), "viewer")
+SOCIALACCOUNT_ADAPTER = "dashboard.access.oidc.adapter.Adapter"
+SOCIALACCOUNT_PROVIDERS = {
+    "openid_connect": {
+        "APP": {
+            # Subjects are unique only within an issuer, so those of another one must not open the same accounts.
+            "provider_id": OIDC_ISSUER,
+            "client_id": setting("DRIFTBOARD_OIDC_CLIENT_ID", env.required if OIDC_ISSUER else str),
+            "secret": setting("DRIFTBOARD_OIDC_CLIENT_SECRET", env.required if OIDC_ISSUER else str),
+            "settings": {"server_url": OIDC_ISSUER, "oauth_pkce_enabled": True},
+        }
+    }
+}
 
 # Django
 
@@ -108,8 +153,6 @@ DEBUG = False
 ROOT_URLCONF = "dashboard.urls"
 TIME_ZONE = "UTC"
 USE_I18N = False
-LOGIN_URL = "/accounts/login/"
-LOGIN_REDIRECT_URL = "/"
 
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -118,10 +161,12 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "axes",
     "django_filters",
     "ingest",
     "dashboard.access",
     "dashboard.alerts",
+    "dashboard.monitoring",
     "dashboard.pages",
     "dashboard.trends",
 ]
@@ -139,7 +184,17 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "axes.middleware.AxesMiddleware",
 ]
+
+if OIDC_ISSUER:
+    INSTALLED_APPS += [
+        "allauth",
+        "allauth.account",
+        "allauth.socialaccount",
+        "allauth.socialaccount.providers.openid_connect",
+    ]
+    MIDDLEWARE += ["allauth.account.middleware.AccountMiddleware"]
 
 TEMPLATES = [
     {
@@ -180,11 +235,17 @@ STATIC_ROOT = DATA_DIR / "static"
 STATICFILES_DIRS = [ASSETS / "static", ("plotly", Path(_plotly.origin).parent / "package_data")]
 STORAGES = {"staticfiles": {"BACKEND": "whitenoise.storage.CompressedManifestStaticFilesStorage"}}
 
+# Logs
+
+_format = setting("DRIFTBOARD_LOG_FORMAT", env.one_of("text", "json"), "text")
+# No debug level: there, libraries write out requests and their credentials.
+_level = setting("DRIFTBOARD_LOG_LEVEL", env.one_of("info", "warning", "error"), "warning")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"text": {"format": "%(asctime)s %(levelname)s %(name)s %(message)s"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "text"}},
-    "root": {"handlers": ["console"], "level": "WARNING"},
-    "loggers": {"django": {"handlers": [], "level": "WARNING"}},
+    "formatters": {"text": {"()": "dashboard.monitoring.logs.Text"}, "json": {"()": "dashboard.monitoring.logs.Json"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": _format}},
+    "root": {"handlers": ["console"], "level": _level.upper()},
+    # These come with handlers of their own, which would write exceptions in full.
+    "loggers": {name: {"handlers": [], "level": "NOTSET", "propagate": True} for name in ("django", "gunicorn.error")},
 }

@@ -1,7 +1,11 @@
 """Reads settings from the environment. A bad value stops start-up with the variable's name."""
 
 import os
+import re
 from collections.abc import Callable
+from difflib import get_close_matches
+from email.utils import parseaddr
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TypeVar
 from urllib.parse import urlsplit
@@ -12,15 +16,37 @@ from django.core.validators import EmailValidator
 
 T = TypeVar("T")
 
+PREFIX = "DRIFTBOARD_"
+# The default of every variable that has been read.
+DEFAULTS: dict[str, str] = {}
+
 
 def setting(name: str, parse: Callable[[str], T], default: str = "") -> T:
     """The value of NAME, or the contents of the file that NAME_FILE names. Empty counts as unset."""
+    DEFAULTS[name] = default
     try:
         file = os.environ.get(f"{name}_FILE")
-        text = Path(file).read_text(encoding="utf-8") if file else os.environ.get(name, "")
+        text = Path(file).read_text(encoding="utf-8-sig") if file else os.environ.get(name, "")
         return parse(text.strip() or default)
     except (ValueError, OSError) as error:
         raise ImproperlyConfigured(f"{name}: {error}") from None
+
+
+def misspellings() -> dict[str, str]:
+    """Variables that nearly name a setting. Others with the prefix may be the client's, or set by Kubernetes."""
+    names = {name.removeprefix(PREFIX): name for name in DEFAULTS}
+    return {
+        written: names[near]
+        for written in os.environ
+        if written.startswith(PREFIX) and written.removesuffix("_FILE") not in DEFAULTS
+        for near in get_close_matches(written.removeprefix(PREFIX).removesuffix("_FILE"), names, n=1, cutoff=0.75)
+    }
+
+
+def required(text: str) -> str:
+    if not text:
+        raise ValueError("this must be set too")
+    return text
 
 
 def boolean(text: str) -> bool:
@@ -35,17 +61,37 @@ def positive(text: str) -> int:
     return int(text)
 
 
+def whole_number(text: str) -> int:
+    if not text.isdecimal():
+        raise ValueError(f"write a whole number, not {text!r}")
+    return int(text)
+
+
 def one_of(*choices: str) -> Callable[[str], str]:
     def parse(text: str) -> str:
-        if text not in choices:
+        if text.lower() not in choices:
             raise ValueError(f"write one of {', '.join(choices)}, not {text!r}")
-        return text
+        return text.lower()
 
     return parse
 
 
 def comma_separated(text: str) -> list[str]:
     return [item.strip() for item in text.split(",") if item.strip()]
+
+
+def hosts(text: str) -> list[str]:
+    names = comma_separated(text.lower())
+    for name in names:
+        if not re.fullmatch(r"\*|[\w.-]+|\[[\da-f:.]+\]", name):
+            raise ValueError(f"write names such as example.com, with no scheme, port or @, not {name!r}")
+    return names
+
+
+def sender(text: str) -> str:
+    if "@" not in parseaddr(text)[1] or not text.isprintable():
+        raise ValueError(f"write an address such as Driftboard <driftboard@example.com>, not {text!r}")
+    return text
 
 
 def email_addresses(text: str) -> list[str]:
@@ -88,11 +134,18 @@ def public_url(text: str) -> str:
     parts = urlsplit(url_with("https", "http")(text))
     if not parts.hostname or parts.path.strip("/") or parts.query or parts.username:
         raise ValueError("write only a scheme, a host and maybe a port, such as https://driftboard.example.com")
-    return f"{parts.scheme}://{parts.netloc}"
+    # As a browser writes an origin, since the CSRF check compares the two as text.
+    return f"{parts.scheme}://{parts.netloc.lower()}".removesuffix(":443" if parts.scheme == "https" else ":80")
 
 
-def database(text: str) -> dict[str, object]:
-    return dict(environ.Env.db_url_config(text)) if url_with("postgres", "postgresql")(text) else {}
+def oidc_issuer(text: str) -> str:
+    issuer = url_with("https", "http")(text).removesuffix("/.well-known/openid-configuration").rstrip("/")
+    # Identities are trusted because they arrive from the provider over TLS.
+    if issuer.startswith("http:") and urlsplit(issuer).hostname not in ("localhost", "127.0.0.1", "::1"):
+        raise ValueError("write an https URL")
+    if issuer and not find_spec("allauth"):
+        raise ValueError("single sign-on needs the oidc extra: pip install 'driftboard[oidc]'")
+    return issuer
 
 
 def mail_server(text: str) -> dict[str, object]:

@@ -18,7 +18,7 @@ class Migration(migrations.Migration):
             name="AuditEntry",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
                 ("actor", models.TextField()),
                 ("action", models.TextField()),
                 ("detail", models.TextField(blank=True)),

@@ -1,22 +1,12 @@
-from django import forms
 from django.conf import settings
 from django.contrib.auth import login
 from django.contrib.auth.decorators import login_not_required
-from django.contrib.auth.forms import UserCreationForm
-from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
 from dashboard.access import invitations
-
-
-class JoinForm(UserCreationForm):  # type: ignore[type-arg]
-    email = forms.EmailField(max_length=254, help_text="For alerts that you subscribe to, and to reset your password.")
-
-    class Meta:
-        model = User
-        fields = ("username", "email")
+from dashboard.access.forms import JoinForm
 
 
 @login_not_required
@@ -32,7 +22,7 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
     user = form.save(commit=False)
     if not invitations.accept(invitation, user):
         return _spent(request)
-    login(request, user, "django.contrib.auth.backends.ModelBackend")
+    login(request, user, settings.SESSION_BACKEND)
     return redirect(settings.LOGIN_REDIRECT_URL)
 
 

@@ -1,0 +1,22 @@
+from typing import Any
+
+from django.db.backends.postgresql import base
+from psycopg import OperationalError
+
+
+class DatabaseWrapper(base.DatabaseWrapper):
+    def get_new_connection(self, conn_params: Any) -> Any:
+        """A live connection from the pool.
+
+        A restart of Postgres breaks them all at once. The pool's own check would pause for longer after each,
+        and time several requests out although the database is back.
+        """
+        connection = super().get_new_connection(conn_params)
+        pool: Any = self.pool
+        try:
+            pool.check_connection(connection)
+        except OperationalError:
+            pool.putconn(connection)
+            pool.check()
+            return super().get_new_connection(conn_params)
+        return connection
