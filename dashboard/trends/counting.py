@@ -21,19 +21,18 @@ BUCKETS_PER_DOUBLING = 4
 class Cell(NamedTuple):
     metric: str
     day: date
-    provider: str = ""
+    subject: str = ""
     key: str = ""
 
 
 def count(workspace: Workspace, since: datetime) -> Counter[Cell]:
     """The days from `since` on, every day of the lifelong metrics, and the standing counts."""
-    findings = list(
-        workspace.findings.exclude(status=Finding.Status.WITHDRAWN).defer("record_json", "search_text", "addresses")
-    )
+    findings = list(workspace.findings.exclude(status=Finding.Status.WITHDRAWN).defer("search_text", "addresses"))
     counts = Counter(_runs(workspace, since))
     counts.update(_provider_runs(workspace, since))
-    counts.update(_lives(workspace, [finding for finding in findings if not finding.muted]))
+    counts.update(_lives(workspace, findings))
     counts.update(_standing(workspace, findings))
+    counts.update(_pattern_versions(findings))
     return counts
 
 
@@ -84,7 +83,7 @@ def _lives(workspace: Workspace, findings: list[Finding]) -> Counter[Cell]:
 
     counts: Counter[Cell] = Counter()
     for finding in findings:
-        for opened, closed in _spells(finding, turns[finding.pk]):
+        for opened, closed in () if finding.muted else _spells(finding, turns[finding.pk]):
             counts[Cell(Metric.OPEN_CHANGE, opened.date(), key=finding.kind)] += 1
             if end := closed or workspace.archived_at:
                 counts[Cell(Metric.OPEN_CHANGE, max(end, opened).date(), key=finding.kind)] -= 1
@@ -123,3 +122,14 @@ def _standing(workspace: Workspace, findings: list[Finding]) -> Counter[Cell]:
             if finding.pattern:
                 counts[Cell(Metric.PATTERN_OPEN, STANDING, provider, finding.pattern)] = 1
     return counts
+
+
+def _pattern_versions(findings: list[Finding]) -> set[Cell]:
+    still_open = {finding.pattern for finding in findings if finding.status == Finding.Status.OPEN}
+    cells: set[Cell] = set()
+    for finding in findings:
+        if finding.pattern and (record := finding.record):
+            cells.update(Cell(Metric.SEEN_ON, STANDING, finding.pattern, v[:MAX_KEY]) for v in record.provider_versions)
+            if finding.pattern not in still_open and record.resolved_on not in ("", *record.provider_versions):
+                cells.add(Cell(Metric.GONE_ON, STANDING, finding.pattern, record.resolved_on[:MAX_KEY]))
+    return cells

@@ -1,4 +1,4 @@
-"""Daily rollups. Every figure is a count under a metric, a provider, a key and a day, so any two can be added."""
+"""Daily rollups. Every figure is a count under a metric, a day, a subject and a key, so any two can be added."""
 
 from datetime import date
 
@@ -18,6 +18,7 @@ class Metric(models.TextChoices):
     OPEN_CHANGE = "open_change", "Findings opened less findings closed, by kind"
     RESOLVED = "resolved", "Resolved findings by how long they stood"
 
+    # The subject is a provider.
     PROVIDER_RUNS = "provider_runs", "Runs that used the provider"
     TROUBLED = "troubled", "Runs with an error or a perpetual diff of the provider"
     ERRORS = "errors", "Runs with an error of the provider, by category"
@@ -26,7 +27,6 @@ class Metric(models.TextChoices):
     VERSION_ERRORS = "version_errors", "Runs with an error, by version"
     VERSION_PERPETUAL = "version_perpetual", "Runs with a perpetual diff, by version"
     UPGRADES = "upgrades", "Workspaces that changed version, by the new one"
-
     OPEN = "open", "Standing: open findings by kind"
     VERSION_WORKSPACES = "version_workspaces", "Standing: workspaces by version"
     TYPE_OPEN = "type_open", "Standing: open findings by resource type"
@@ -34,10 +34,14 @@ class Metric(models.TextChoices):
     PATTERN_OPEN = "pattern_open", "Standing: workspaces where it is open, by pattern"
     PATTERN_WORKSPACES = "pattern_workspaces", "Standing: workspaces that ever had it, by pattern"
 
+    # The subject is a pattern.
+    SEEN_ON = "seen_on", "Standing: workspaces that had it, by provider version"
+    GONE_ON = "gone_on", "Standing: workspaces where it ended on a version that never showed it, by that version"
+
 
 class Count(models.Model):
     metric = models.CharField(max_length=20)
-    provider = models.CharField(max_length=200, blank=True)
+    subject = models.CharField(max_length=200, blank=True)
     key = models.CharField(max_length=MAX_KEY, blank=True)
     day = models.DateField()
     value = models.BigIntegerField()
@@ -46,7 +50,7 @@ class Count(models.Model):
         abstract = True
 
     def __str__(self) -> str:
-        return f"{self.metric} {self.provider} {self.key} on {self.day}: {self.value}"
+        return f"{self.metric} {self.subject} {self.key} on {self.day}: {self.value}"
 
 
 class Tally(Count):
@@ -57,14 +61,27 @@ class Tally(Count):
 
     class Meta:
         constraints = (
-            models.UniqueConstraint(fields=["workspace", "metric", "day", "provider", "key"], name="one_tally"),
+            models.UniqueConstraint(fields=["workspace", "metric", "day", "subject", "key"], name="one_tally"),
         )
-        indexes = (models.Index(fields=["workspace"], condition=models.Q(metric="open"), name="tally_open"),)
 
 
 class Total(Count):
     """The sum of all workspaces' tallies."""
 
     class Meta:
-        constraints = (models.UniqueConstraint(fields=["metric", "day", "provider", "key"], name="one_total"),)
-        indexes = (models.Index(fields=["provider", "metric", "day"], name="total_by_provider"),)
+        constraints = (models.UniqueConstraint(fields=["metric", "day", "subject", "key"], name="one_total"),)
+        indexes = (models.Index(fields=["subject", "metric", "day"], name="total_by_subject"),)
+
+
+class Summary(models.Model):
+    """A workspace at a glance, so that a list of them is one query."""
+
+    workspace = models.OneToOneField(Workspace, models.CASCADE, primary_key=True, related_name="summary")
+    # Open and not muted. A kind with none has no key.
+    open_by_kind = models.JSONField(default=dict)
+    open_count = models.PositiveIntegerField(default=0, db_index=True)
+    # The id, result and start (to the minute) of the latest runs, oldest first.
+    recent_runs = models.JSONField(default=list)
+
+    def __str__(self) -> str:
+        return f"summary of workspace {self.pk}"

@@ -2,16 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from datetime import UTC, datetime, time
 
 from django.db import connection, transaction
 from django.db.models import Q, QuerySet
 
 from dashboard.trends.counting import LIFELONG, Cell, count
-from dashboard.trends.models import Metric, Tally, Total
-from ingest.models import Workspace
+from dashboard.trends.models import Metric, Summary, Tally, Total
+from dashboard.trends.periods import start_of
+from dashboard.trends.results import RESULT
+from ingest.models import Finding, Workspace
+from ingest.models.runs import HISTORY_ORDER
 
 ORPHANS_AT_ONCE = 10_000
+RECENT_RUNS = 12
 
 
 def rebuild_stale() -> None:
@@ -36,11 +39,19 @@ def _rebuild(workspace_id: int) -> None:
     outdated = Tally.objects.filter(
         Q(metric__in=Metric.values, day__gte=day) | Q(metric__in=LIFELONG), workspace=workspace
     )
-    change = count(workspace, datetime.combine(day, time.min, UTC))
+    change = count(workspace, start_of(day))
     change.subtract(_read(outdated))
     _add(Tally, ("workspace_id", *Cell._fields), ((workspace_id, *cell, n) for cell, n in change.items()))
     outdated.filter(value=0).delete()
+    _summarise(workspace)
     _add(Total, Cell._fields, ((*cell, n) for cell, n in change.items()))
+
+
+def _summarise(workspace: Workspace) -> None:
+    kinds = Counter(workspace.findings.filter(status=Finding.Status.OPEN, muted=False).values_list("kind", flat=True))
+    latest = workspace.runs.order_by(*HISTORY_ORDER).reverse().values_list("pk", RESULT, "started_at")[:RECENT_RUNS]
+    recent_runs = [(run_id, result, f"{at:%Y-%m-%d %H:%M}") for run_id, result, at in latest][::-1]
+    Summary(workspace=workspace, open_by_kind=kinds, open_count=kinds.total(), recent_runs=recent_runs).save()
 
 
 @transaction.atomic

@@ -1,0 +1,144 @@
+"""Plotly specs as dicts. static/charts.js draws them, with the stylesheet's value in place of each `var(--name)`.
+
+A trace's `meta` is the address of the rows behind it, with `{day}` where the day goes.
+"""
+
+import html
+from datetime import date, datetime, timedelta
+from itertools import groupby
+from typing import Any
+from urllib.parse import urlencode
+
+from dashboard.trends.periods import start_of
+from dashboard.trends.series import Series, Trend
+
+Spec = dict[str, Any]
+
+HALF_DAY = timedelta(hours=12)
+SERIES_COLOURS = 6
+# Series differ by more than their colour.
+MARKERS = {"perpetual": "circle", "drift": "diamond", "unapplied": "square", "error": "x", "silent": "triangle-up"}
+RESULT_HATCHING = {"noise": "/", "changes": ".", "plan_failed": "\\", "apply_failed": "x", "unknown": "-"}
+HATCHING = ("", "/", ".", "\\", "x", "-", "+")
+
+
+def open_findings_chart(trend: Trend, **filters: str) -> Spec | None:
+    traces = [
+        _trace(trend, series, f"/findings/?{urlencode({'status': 'all', 'kind': series.key, **filters})}&open_on=")
+        | {
+            "type": "scatter",
+            "mode": "lines+markers",
+            "line": {"color": f"var(--kind-{series.key})", "width": 2},
+            "marker": {"symbol": MARKERS[series.key], "size": 7, "maxdisplayed": 16},
+        }
+        for series in trend.series
+    ]
+    return _spec(trend, traces, stacked=False)
+
+
+def runs_chart(trend: Trend, **filters: str) -> Spec | None:
+    return _spec(
+        trend,
+        [
+            _bars(trend, s, f"--result-{s.key}", RESULT_HATCHING.get(s.key, ""), result=s.key, **filters)
+            for s in trend.series
+        ],
+    )
+
+
+def errors_chart(trend: Trend, provider: str) -> Spec | None:
+    showing = {"provider": provider, "showed": "error"}
+    return _spec(
+        trend,
+        [
+            _bars(trend, s, f"--series-{n % SERIES_COLOURS}", HATCHING[n % len(HATCHING)], category=s.key, **showing)
+            for n, s in enumerate(trend.series)
+        ],
+    )
+
+
+def perpetual_chart(trend: Trend, provider: str) -> Spec | None:
+    return _spec(
+        trend, [_bars(trend, s, "--kind-perpetual", "", provider=provider, showed="perpetual") for s in trend.series]
+    )
+
+
+def _trace(trend: Trend, series: Series, link: str) -> Spec:
+    return {
+        "name": _text(series.label),
+        "x": [day.isoformat() for day in trend.days],
+        "y": series.values,
+        "meta": link + "{day}",
+        "hovertemplate": "%{fullData.name}: <b>%{y:,}</b><br>%{x|%a %-d %b %Y}<extra></extra>",
+    }
+
+
+def _bars(trend: Trend, series: Series, colour: str, hatching: str, **filters: str) -> Spec:
+    pattern = {"shape": hatching, "fillmode": "overlay", "fgcolor": "var(--surface)", "size": 6, "solidity": 0.15}
+    return _trace(trend, series, f"/runs/?{urlencode(filters)}&day=") | {
+        "type": "bar",
+        "marker": {"color": f"var({colour})", "pattern": pattern},
+    }
+
+
+def _spec(trend: Trend, traces: list[Spec], *, stacked: bool = True) -> Spec | None:
+    """None where there is nothing to draw."""
+    if not traces:
+        return None
+    days = [[value or 0 for value in values] for values in zip(*(s.values for s in trend.series), strict=True)]
+    highest = max(1, *map(sum if stacked else max, days))
+    axis = {"fixedrange": True, "automargin": True, "gridcolor": "var(--line)", "zerolinecolor": "var(--line-strong)"}
+    layout = {
+        "barmode": "stack",
+        "bargap": 0.25,
+        "font": {"color": "var(--quiet)", "size": 12, "family": "var(--sans)"},
+        "paper_bgcolor": "var(--surface)",
+        "plot_bgcolor": "var(--surface)",
+        "margin": {"t": 20, "r": 8, "b": 24, "l": 24},
+        "hovermode": "closest",
+        "hoverlabel": {"bgcolor": "var(--surface)", "bordercolor": "var(--line)", "font": {"color": "var(--text)"}},
+        "showlegend": True,
+        "legend": {"orientation": "h", "traceorder": "normal", "y": 0, "yref": "container", "yanchor": "bottom"},
+        "xaxis": axis
+        | {
+            "type": "date",
+            "range": [_edge(trend.days[0], -1), _edge(trend.days[-1], +1)],
+            "tickformat": "%-d %b",
+            "tickangle": 0,
+            "nticks": 7,
+            "showgrid": False,
+        },
+        # Left to itself, Plotly counts small numbers in halves.
+        "yaxis": axis | {"range": [-0.04 * highest, 1.1 * highest]} | ({"dtick": 1} if highest < 6 else {"nticks": 6}),
+        "shapes": [*_gaps(trend), *(_rule(day) for day in trend.upgrades)],
+        "annotations": [_caption(day, versions) for day, versions in trend.upgrades.items()],
+    }
+    return {"data": traces, "layout": layout}
+
+
+def _gaps(trend: Trend) -> list[Spec]:
+    """Shades the days without data, as a missing bar looks like a bar of zero."""
+    stretches = groupby(zip(trend.days, trend.series[0].values, strict=True), key=lambda pair: pair[1] is None)
+    gaps = [[day for day, _ in pairs] for missing, pairs in stretches if missing]
+    shade = {"type": "rect", "yref": "paper", "y0": 0, "y1": 1, "layer": "below", "fillcolor": "var(--sunken)"}
+    return [shade | {"x0": _edge(gap[0], -1), "x1": _edge(gap[-1], +1), "line": {"width": 0}} for gap in gaps]
+
+
+def _rule(day: date) -> Spec:
+    line = {"color": "var(--quiet)", "width": 1, "dash": "dot"}
+    return {"type": "line", "yref": "paper", "y0": 0, "y1": 1, "x0": _edge(day, -1), "x1": _edge(day, -1), "line": line}
+
+
+def _caption(day: date, versions: list[str]) -> Spec:
+    place = {"x": _edge(day, -1), "yref": "paper", "y": 1, "yanchor": "bottom"}
+    return place | {"text": _text(", ".join(versions)), "showarrow": False}
+
+
+def _edge(day: date, side: int) -> str:
+    edge: datetime = start_of(day) + side * HALF_DAY
+    return f"{edge:%Y-%m-%d %H:%M}"
+
+
+def _text(text: str) -> str:
+    # Plotly reads tags and links in labels, but shows `&quot;` as it stands.
+    return html.escape(text, quote=False)

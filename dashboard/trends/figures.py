@@ -1,0 +1,53 @@
+"""The headline figures of a period. Each is None where there is nothing to work it out from."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import timedelta
+from itertools import accumulate
+
+from dashboard.trends.counting import duration_of
+from dashboard.trends.models import Metric
+from dashboard.trends.periods import Period
+from dashboard.trends.results import FINISHED_APPLIES, FINISHED_PLANS
+from dashboard.trends.sums import Scope, sums
+from ingest.models import Finding
+
+
+@dataclass(frozen=True)
+class Share:
+    part: int
+    whole: int
+
+    @property
+    def rate(self) -> float | None:
+        return self.part / self.whole if self.whole else None
+
+
+@dataclass(frozen=True)
+class Figures:
+    successful_applies: Share
+    noise_plans: Share
+    resolved: int
+    median_time_to_resolve: timedelta | None
+
+
+def figures_of(period: Period, scope: Scope = None) -> Figures:
+    found = sums([Metric.RUNS, Metric.RESOLVED], "key", period, scope)
+    runs, resolved = found[Metric.RUNS], found[Metric.RESOLVED]
+    return Figures(
+        successful_applies=Share(runs["applied"], sum(runs[result] for result in FINISHED_APPLIES)),
+        noise_plans=Share(runs["noise"], sum(runs[result] for result in FINISHED_PLANS)),
+        resolved=resolved.total(),
+        median_time_to_resolve=_median(resolved),
+    )
+
+
+def open_by_kind(scope: Scope = None) -> dict[str, int]:
+    found = sums([Metric.OPEN], "key", None, scope)[Metric.OPEN]
+    return {kind: found[kind] for kind in Finding.Kind.values}
+
+
+def _median(histogram: Counter[str]) -> timedelta | None:
+    buckets, total = sorted(histogram, key=int), histogram.total()
+    running = zip(buckets, accumulate(histogram[bucket] for bucket in buckets), strict=True)
+    return next((duration_of(int(bucket)) for bucket, so_far in running if 2 * so_far >= total), None)

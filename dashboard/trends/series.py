@@ -1,0 +1,87 @@
+"""Trends as plain data: a value for each day, or None for a day of which nothing is known."""
+
+from collections import Counter
+from collections.abc import Container
+from dataclasses import dataclass, field
+from datetime import date
+
+from django.db.models import Min
+
+from dashboard.trends.models import Metric
+from dashboard.trends.periods import Period
+from dashboard.trends.results import RESULTS
+from dashboard.trends.sums import Scope, counts, daily, sums
+from ingest.diagnosis.catalogue import CATEGORIES
+from ingest.models import Finding
+
+
+@dataclass(frozen=True)
+class Series:
+    key: str
+    label: str
+    values: list[int | None]
+
+
+@dataclass(frozen=True)
+class Trend:
+    days: list[date]
+    series: list[Series]
+    # The versions that workspaces first moved to on a day.
+    upgrades: dict[date, list[str]] = field(default_factory=dict)
+
+
+def open_findings(period: Period, scope: Scope = None) -> Trend:
+    """How many were open and not muted at the end of each day, from the day of the first run on."""
+    began = counts(scope, metric=Metric.RUNS).order_by("day").values_list("day", flat=True).first()
+    days = period.days
+    if began is None:
+        return Trend(days, [])
+    now = sums([Metric.OPEN], "key", None, scope)[Metric.OPEN]
+    changes = daily(Metric.OPEN_CHANGE, period, scope)
+    series = []
+    for kind, label in Finding.Kind.choices:
+        # Working back from today needs no day before the period.
+        level, change, values = now[kind], changes.get(kind, Counter()), []
+        for day in reversed(days):
+            values.append(level if day >= began else None)
+            level -= change[day]
+        if any(values) or kind == Finding.Kind.PERPETUAL:
+            series.append(Series(kind, label, values[::-1]))
+    return Trend(days, series)
+
+
+def runs_by_result(period: Period, scope: Scope = None) -> Trend:
+    found, days = daily(Metric.RUNS, period, scope), period.days
+    active = {day for by_day in found.values() for day in by_day}
+    return Trend(
+        days, [_series(key, result.label, found[key], days, active) for key, result in RESULTS.items() if key in found]
+    )
+
+
+def provider_trends(provider: str, period: Period, scope: Scope = None) -> tuple[Trend, Trend]:
+    """Runs with an error of the provider, by category; and runs with one of its perpetual diffs."""
+    days, by_day = period.days, sums([Metric.PROVIDER_RUNS, Metric.PERPETUAL], "day", period, scope, subject=provider)
+    active = by_day[Metric.PROVIDER_RUNS]
+    if not active:
+        return Trend(days, []), Trend(days, [])
+    found = daily(Metric.ERRORS, period, scope, subject=provider)
+    worst_first = sorted(found, key=lambda key: (-found[key].total(), key))
+    errors = [_series(key, CATEGORIES[key].title, found[key], days, active) for key in worst_first]
+    perpetual = _series("perpetual", "Perpetual diff", by_day[Metric.PERPETUAL], days, active)
+    upgrades = _upgrades(provider, period, scope)
+    return (
+        Trend(days, errors or [_series("", "Errors", Counter(), days, active)], upgrades),
+        Trend(days, [perpetual], upgrades),
+    )
+
+
+def _upgrades(provider: str, period: Period, scope: Scope) -> dict[date, list[str]]:
+    moves = counts(scope, metric=Metric.UPGRADES, subject=provider, day__range=(period.first, period.last))
+    upgrades: dict[date, list[str]] = {}
+    for version, day in sorted(moves.values_list("key").annotate(first=Min("day"))):
+        upgrades.setdefault(day, []).append(version)
+    return upgrades
+
+
+def _series(key: str, label: str, by_day: Counter[date], days: list[date], active: Container[date]) -> Series:
+    return Series(key, label, [by_day[day] if day in active else None for day in days])
