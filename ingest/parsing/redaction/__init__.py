@@ -1,33 +1,90 @@
-"""Replaces each secret of an upload by a short keyed digest."""
+"""Replaces each secret of an upload by a short keyed digest, so that "same or different" can still be told.
 
-import hmac
+Secrets are found by the plan's marks and names (`leaves`), by what a text calls them (`assignments`, `blocks`), by
+their shape (`shapes`) and by the operator's `patterns`. Then their `copies` are found, through all `disguises`.
+"""
+
 import re
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
 
 from ingest.parsing.facts import Parsed
+from ingest.parsing.redaction.copies import Copies, parts_of
+from ingest.parsing.redaction.disguises import find_decoded
+from ingest.parsing.redaction.fields import collect_strings, configured_names, leaf_lists, rewrite_strings
+from ingest.parsing.redaction.leaves import hide_leaves
+from ingest.parsing.redaction.patterns import check_pattern, find_patterns
+from ingest.parsing.redaction.scanning import find_secrets
+from ingest.parsing.redaction.spans import DIGEST, DIGEST_START, FENCE, Span, replace, settle
+
+__all__ = ["DIGEST", "check_pattern", "redact", "redact_text"]
+
+_BETWEEN = f"\n{FENCE}\n"
+_LONG_ID = re.compile(r"\.\.\. \[\w+=(.{81,})")
 
 
 def redact(parsed: Parsed, key: bytes, patterns: Sequence[str] = ()) -> None:
+    """Redacts the facts and the log in place. The log keeps its lines. Raises `LimitError` for a slow pattern."""
+    distinct: set[str] = set()
     for run in parsed.runs:
-        for leaf in [*run.outputs, *(leaf for change in run.changes + run.drift for leaf in change.leaves)]:
-            if leaf.sensitive:
-                leaf.before, leaf.after = (v if v is None else _digest(str(v), key) for v in (leaf.before, leaf.after))
-    parsed.log = redact_text(parsed.log, key, [*patterns, *(re.escape(s) for s in parsed.secrets if len(s) > 7)])
+        for leaves in leaf_lists(run):
+            hide_leaves(leaves, key, parsed.secrets)
+        collect_strings(run, distinct)
+    strings = sorted(distinct)
+    # One search of all the facts' strings costs far less than one for each.
+    facts = _BETWEEN.join(strings)
+
+    in_log, in_facts = _find(parsed.log, patterns), _find(facts, patterns)
+    inside_secrets = _find(_BETWEEN.join(parsed.secrets), ())
+    secrets = {span.secret for span in in_log + in_facts + inside_secrets if span.certain}
+    secrets.update(*map(parts_of, parsed.secrets))
+    if secrets:
+        # A value that is also a name in the configuration is no secret, and addresses have to stay readable.
+        names = _BETWEEN.join(name for run in parsed.runs for name in configured_names(run))
+        copies = Copies(secrets - {span.secret for span in Copies(secrets).find(names)})
+        in_log += copies.find(parsed.log)
+        in_facts += copies.find(facts)
+
+    in_log = settle(parsed.log, in_log)
+    parsed.log = replace(parsed.log, settle(parsed.log, [*in_log, *_shortened_ids(parsed.log, in_log)]), key)
+    if rewritten := dict(_rewrite_each(strings, settle(facts, in_facts), key)):
+        for run in parsed.runs:
+            rewrite_strings(run, rewritten)
     parsed.secrets = set()
 
 
 def redact_text(text: str, key: bytes, patterns: Sequence[str] = ()) -> str:
-    for pattern in patterns:
-        text = re.sub(pattern, lambda match: _digest(match[0], key), text)
-    return text
+    """A text that stands alone, such as a job's URL or a comment, redacted."""
+    parsed = Parsed([], text)
+    redact(parsed, key, patterns)
+    return parsed.log
 
 
-def check_pattern(pattern: str) -> None:
-    try:
-        re.compile(pattern)
-    except re.error as error:
-        raise ValueError(str(error)) from None
+def _find(text: str, patterns: Sequence[str]) -> list[Span]:
+    return [*find_decoded(text, find_secrets), *find_patterns(text, patterns)]
 
 
-def _digest(value: str, key: bytes) -> str:
-    return f"<redacted:{hmac.digest(key, value.encode(), 'sha256').hex()[:12]}>"
+def _rewrite_each(strings: list[str], spans: list[Span], key: bytes) -> Iterator[tuple[str, str]]:
+    """The strings that have a secret or a digest, each with its redacted form. `spans` lie in the joined strings."""
+    start = index = 0
+    for string in strings:
+        end, own = start + len(string), []
+        while index < len(spans) and (span := spans[index]).start < end:
+            own.append(span._replace(start=max(0, span.start - start), end=span.end - start))
+            index += 1
+        if own or DIGEST_START in string:
+            yield string, replace(string, own, key)
+        start = end + len(_BETWEEN)
+
+
+def _shortened_ids(log: str, spans: list[Span]) -> Iterator[Span]:
+    """`Still creating...` cuts the middle out of an id of over 80 characters, and with it out of a secret there."""
+    if not spans or "Still " not in log:
+        return
+    starts = [span.start for span in spans]
+    shortened = set()
+    for line in _LONG_ID.finditer(log):
+        if bisect_left(starts, line.start()) < bisect_left(starts, line.end()):
+            whole = line[1].rpartition("]")[0]
+            shortened.add(f"{whole[:39]}...{whole[-38:]}")
+    yield from Copies(shortened).find(log)

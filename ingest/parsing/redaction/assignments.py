@@ -1,0 +1,151 @@
+"""The value that follows a secret's name, in HCL, JSON, YAML, an env file, a command line or a Go dump."""
+
+import re
+
+from ingest.parsing.redaction import blocks
+from ingest.parsing.redaction.blocks import QUOTED
+from ingest.parsing.redaction.names import Secrecy, is_secret, secrecy, words
+from ingest.parsing.redaction.spans import LINE, Span, spans_by_line
+
+_LONGEST_NAME = 100
+_NAME = re.compile(rf"[\w.-]{{0,{_LONGEST_NAME}}}+")
+
+_OPERATOR = re.compile(
+    r"""(?P<quote>["']?)\]?(?P<operator>[ \t]*+(?:=>|=(?!=)|:)[ \t]*+| is (?=")|>| (?=\S))"""
+    r"(?:cty\.StringVal\(|(?:null|\d++|\(sensitive value\)) -> )?"
+)
+# `name = "DB_PASSWORD"`, and then the `value` of the same object.
+_PAIR_NAME = re.compile(r"""(?i:name|key)["']? *+[:=] *+(?:cty\.StringVal\()?["']?[\w./:-]*+$""")
+_PAIR_VALUE = re.compile(r"""[^{}\0]{1,400}?(?<![\w.-])(?i:(?:parameter)?value)(?=["']? *+[:=])""")
+_NEXT_PAIR = re.compile(r"""\b(?i:name|key)["']? *+[:=]""")
+# `.password: was cty.StringVal("a"), but now cty.StringVal("b")`
+_COMPARED = re.compile(
+    r'(?:was|planned|)(?<=\s|s|d)[^"\0]{0,300}?cty\.StringVal\("(?P<first>(?:[^"\\\0]|\\.){0,4000}+)"'
+    r'(?:\),?\s[^"\0.]{0,300}?(?:\.\d[^"\0]{0,300}?)?cty\.StringVal\("(?P<second>(?:[^"\\\0]|\\.){0,4000}+)")?'
+)
+_COMPARISON = re.compile(r'"?\]?:\s[^"\0:]{0,200}?(?::\d[^"\0]{0,200}?)?\b(?=was\s|planned\s)')
+
+# A diagnostic wraps a long string at its spaces. One that starts with a space is the gap between two strings.
+_STRING = re.compile(rf'"(?![\s,)}}\]])(?P<value>{QUOTED}(?:\n[^"\\\0=]{{1,240}}+(?="))?)"?')
+_SINGLE_QUOTED = re.compile(r"'(?![\s,])(?P<value>[^'\n]*+)")
+_ARROW = re.compile(r" -> ")
+_HEREDOC = re.compile(r"<<[-~]?(?P<terminator>\w++)(?= #|[ \t\r]*+$)", re.MULTILINE)
+_BLOCK_SCALAR = re.compile(r"[|>][-+]?[ \t\r]*+$", re.MULTILINE)
+_BRACKET = re.compile(r"(?:jsonencode|tolist|toset|tomap)\(|\[(?!MASKED|REDACTED)|\{(?!\{)")
+_ELEMENT = re.compile(r"(?P<value>[^<\n]++)</")
+_BARE = re.compile(r"""(?:(?![&;,]\w[\w .-]{0,30}=|\\[nrtu"\\])[^\s"'`\0]|'(?=\w))++""")
+_REST = re.compile(r'[^\n"\\]{0,200}+')
+_EXPRESSION = re.compile(
+    r"(?:var|local|module|data|each|self|ephemeral|cty)\.|[a-z]\w*_\w+\.[\w-]+[.\[]|[a-z]\w*\((?:$|[a-z\[{])|\(|<\w+>"
+    r"|\$?\{|\d{1,5}$|0x[\da-f]+$|-"
+)
+_PLAIN_WORD = re.compile(r"[A-Za-z][a-z]*(?:[-'][a-z]+)?|[A-Za-z]+")
+_PROSE = words("""
+    a an and are argument be been cannot denied empty error expired failed flag for has in invalid is missing must no
+    not of option or rejected should the this to unauthorized unknown value was with
+""")
+
+
+def name_at(text: str, cue: int) -> tuple[int, int]:
+    """The extent of the name that holds a cue."""
+    before = _NAME.match(text[max(0, cue - _LONGEST_NAME) : cue][::-1])
+    after = _NAME.match(text, cue)
+    assert before
+    assert after
+    return cue - before.end(), after.end()
+
+
+class Assignments:
+    """Reads the assignments of one text, from left to right."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        # Names inside a bracket or a value that was read need not read it again, which keeps nesting linear.
+        self.bracket_end = self.value_end = 0
+
+    def secrets_after(self, start: int, end: int) -> list[Span]:
+        """The secrets that the name between `start` and `end` is given."""
+        text = self.text
+        if start < self.value_end or not (level := secrecy(text[start:end])):
+            return []
+        if _PAIR_NAME.search(text, max(0, start - _LONGEST_NAME), start):
+            pair = _PAIR_VALUE.match(text, end)
+            if pair and not _NEXT_PAIR.search(pair[0]):
+                start, end = pair.end() - len("value"), pair.end()
+        if (comparison := _COMPARISON.match(text, end)) and (values := _COMPARED.match(text, comparison.end())):
+            secret = [side for side in ("first", "second") if is_secret(values[side] or "", level)]
+            return [span for side in secret for span in blocks.quoted_lines(text, *values.span(side))]
+        operator = _OPERATOR.match(text, end)
+        return self._value(start, operator, level) if operator else []
+
+    def _value(self, name_start: int, operator: re.Match[str], level: Secrecy) -> list[Span]:
+        text, start, sign = self.text, operator.end(), operator["operator"]
+        if sign == ">":
+            element = _ELEMENT.match(text, start)
+            return self._hide(*element.span("value"), level) if element else []
+        if sign == " " and (operator["quote"] or not (text[name_start] == "-" or text[start] == "{")):
+            return []
+        if bracket := _BRACKET.match(text, start):
+            if start < self.bracket_end:
+                return []
+            spans, self.bracket_end = blocks.bracketed(text, bracket.end(), level)
+        elif heredoc := _HEREDOC.match(text, start):
+            spans, self.value_end = blocks.heredoc(text, start, heredoc["terminator"], level)
+        elif _BLOCK_SCALAR.match(text, start):
+            spans, self.value_end = blocks.block_scalar(text, start, level)
+        elif text.startswith('"', start):
+            spans = self._strings(start, level)
+        elif quoted := _SINGLE_QUOTED.match(text, start):
+            spans = self._hide(*quoted.span("value"), level)
+        else:
+            spans = self._bare(name_start, operator, level)
+        return spans
+
+    def _strings(self, start: int, level: Secrecy) -> list[Span]:
+        """A string, and the one that a plan changes it to."""
+        spans: list[Span] = []
+        while string := _STRING.match(self.text, start):
+            if is_secret(string["value"], level):
+                spans += blocks.quoted_lines(self.text, *string.span("value"))
+            if not (arrow := _ARROW.match(self.text, string.end())):
+                break
+            start = arrow.end()
+        return spans
+
+    def _bare(self, name_start: int, operator: re.Match[str], level: Secrecy) -> list[Span]:
+        """An unquoted value. After a colon or a flag it may be the rest of a sentence: `token: has expired`."""
+        text, start, sign = self.text, operator.end(), operator["operator"]
+        bare = _BARE.match(text, start)
+        if not bare:
+            return []
+        self.value_end = bare.end()
+        value = bare[0].rstrip(",;.)]}")
+        if sign != "=" and _EXPRESSION.match(value):
+            return []
+        if sign == ":" and not operator["quote"] and text[name_start - 1 : name_start] not in " {[":
+            self.value_end = 0
+            return []  # one step of an ARN or an action, as in `:secret:name`
+        if "=" in sign or not (_PLAIN_WORD.fullmatch(value) or value.endswith(":") or "/" in value[:-2].rstrip("=")):
+            return self._hide(start, start + len(value), level)
+        if value.endswith(":") or bare[0].endswith("...") or value.lower() in _PROSE:
+            return []
+        if sign in (" ", ":") or is_secret(value, Secrecy.POSSIBLE):
+            return self._hide(start, start + len(value), level)
+        return self._yaml_phrase(name_start, start, level)
+
+    def _yaml_phrase(self, name_start: int, start: int, level: Secrecy) -> list[Span]:
+        """Plain words are a value only where their name opens the line and they do not read as a sentence."""
+        line = LINE.match(self.text, blocks.line_start(self.text, name_start), start)
+        rest = _REST.match(self.text, start)
+        if not line or not rest or line.start("text") != name_start:
+            return []
+        phrase = rest[0].partition(" #")[0].split()
+        if len(phrase) > 1 and (phrase[0].istitle() or _PROSE.intersection(phrase)):
+            return []
+        return self._hide(start, start + len(rest[0].partition(" #")[0]), level)
+
+    def _hide(self, start: int, end: int, level: Secrecy) -> list[Span]:
+        if not is_secret(self.text[start:end].strip(), level):
+            return []
+        self.value_end = end
+        return list(spans_by_line(self.text, start, end))

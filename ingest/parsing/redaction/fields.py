@@ -1,0 +1,79 @@
+"""The strings of a run that come from the upload: collecting them, and putting others in their place."""
+
+from collections.abc import Callable, Iterator, Mapping
+from itertools import chain
+from typing import Any
+
+from ingest.parsing.addresses import attribute_name, without_keys
+from ingest.parsing.facts import Change, Diagnostic, Leaf, Run
+
+# The other text fields hold the tools' own words, versions, or what diagnosis derives after redaction.
+_FREE_TEXT: dict[type, tuple[str, ...]] = {
+    Run: ("unit", "incomplete", "plan_incomplete"),
+    Change: ("address", "previous_address", "remote_id"),
+    Diagnostic: ("summary", "detail", "address", "file", "context", "trace", "response"),
+}
+
+
+def leaf_lists(run: Run) -> list[list[Leaf]]:
+    return [run.outputs, *(change.leaves for change in chain(run.changes, run.drift))]
+
+
+def collect_strings(run: Run, strings: set[str]) -> None:
+    """Adds the run's strings, map keys among them."""
+    leaves = list(chain.from_iterable(leaf_lists(run)))
+    values: list[Any] = [getattr(fact, field) for fact in _facts(run) for field in _FREE_TEXT[type(fact)]]
+    values += [run.refreshed, *chain.from_iterable({leaf.path for leaf in leaves})]
+    values += [leaf.before for leaf in leaves]
+    values += [leaf.after for leaf in leaves]
+    while values:
+        strings.update([value for value in values if type(value) is str])
+        nested = [value for value in values if type(value) in (dict, list)]
+        values = [*chain(*nested), *chain(*(value.values() for value in nested if type(value) is dict))]
+
+
+def configured_names(run: Run) -> set[str]:
+    """The names of the run's unit, modules, resources and attributes."""
+    addresses = {without_keys(address) for address in chain(run.refreshed, (c.address for c in run.changes))}
+    attributes = {leaf.path[0] for leaves in leaf_lists(run) for leaf in leaves if leaf.path}
+    return {run.unit, *addresses, *map(str, attributes)}
+
+
+def rewrite_strings(run: Run, rewritten: Mapping[str, str]) -> None:
+    """Replaces each string that `rewritten` has, and flags the leaves whose values hold one."""
+
+    def rewrite(value: Any) -> Any:
+        return map_strings(value, lambda text: rewritten.get(text, text))
+
+    def is_touched(value: Any) -> bool:
+        if type(value) is str:
+            return value in rewritten
+        members = chain(value, value.values()) if type(value) is dict else value if type(value) is list else ()
+        return any(map(is_touched, members))
+
+    for fact in _facts(run):
+        for field in _FREE_TEXT[type(fact)]:
+            if (text := getattr(fact, field)) in rewritten:
+                setattr(fact, field, rewritten[text])
+    run.refreshed = rewrite(run.refreshed)
+    for causes, leaves in [({}, run.outputs), *((c.causes, c.leaves) for c in chain(run.changes, run.drift))]:
+        for leaf in leaves:
+            if is_touched(leaf.before) or is_touched(leaf.after):
+                leaf.before, leaf.after = rewrite(leaf.before), rewrite(leaf.after)
+                leaf.redacted = not leaf.sensitive
+            if not rewritten.keys().isdisjoint(leaf.path):
+                attribute, leaf.path = attribute_name(leaf.attribute), tuple(map(rewrite, leaf.path))
+                if attribute in causes:
+                    causes[attribute_name(leaf.attribute)] = causes.pop(attribute)
+
+
+def map_strings(value: Any, rewrite: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {rewrite(name): map_strings(member, rewrite) for name, member in value.items()}
+    if isinstance(value, list):
+        return [map_strings(member, rewrite) for member in value]
+    return rewrite(value) if isinstance(value, str) else value
+
+
+def _facts(run: Run) -> Iterator[Run | Change | Diagnostic]:
+    return chain([run], run.changes, run.drift, run.errors, run.warnings)
