@@ -43,7 +43,7 @@ def requires(role: Role) -> Callable[[View], View]:
     def decorate(view: View) -> View:
         @wraps(view)
         def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
-            if role_of(request.user) < role:
+            if role_of(signed_in(request)) < role:
                 raise PermissionDenied(f"This needs the {role.name.lower()} role. An admin can give it to you.")
             return view(request, *args, **kwargs)
 

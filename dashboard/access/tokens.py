@@ -28,8 +28,8 @@ class TokenForm(forms.Form):
 
     def clean_workspace_prefix(self) -> str:
         prefix: str = self.cleaned_data["workspace_prefix"]
-        if "*" in prefix:
-            raise forms.ValidationError("Write the beginning of the names as plain text, without *.")
+        if "*" in prefix or prefix.startswith("/"):
+            raise forms.ValidationError("Write how the names begin, with no * and no leading slash.")
         return prefix
 
     @transaction.atomic

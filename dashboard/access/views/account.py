@@ -1,6 +1,7 @@
 """What people do for themselves: sign in, and change or reset their password."""
 
 from datetime import timedelta
+from typing import Any, cast
 
 from django.conf import settings
 from django.contrib import messages
@@ -48,7 +49,7 @@ def ask_for_reset(request: HttpRequest) -> HttpResponse:
     form = PasswordResetForm(request.POST or None)
     if form.is_valid() and not settings.MAIL_TO_CONSOLE:
         for user in form.get_users(form.cleaned_data["email"]):
-            _mail_reset_link(user)
+            _mail_reset_link(cast(User, user))
     return render(request, "access/ask_for_reset.html", {"form": form})
 
 
@@ -67,6 +68,6 @@ class SetPassword(PasswordResetConfirmView):
     post_reset_login = True
     post_reset_login_backend = settings.SESSION_BACKEND
 
-    def form_valid(self, form: "SetPasswordForm[User]") -> HttpResponse:
+    def form_valid(self, form: "SetPasswordForm[Any]") -> HttpResponse:
         audit.record(form.user.username, "reset password", "")
         return super().form_valid(form)
