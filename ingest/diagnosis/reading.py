@@ -13,7 +13,7 @@ DEFAULT_LIMITS = Limits()
 
 
 def read_upload(
-    log: bytes,
+    log: bytes | None,
     plan_json: bytes | None = None,
     lock_file: bytes | None = None,
     *,

@@ -1,12 +1,22 @@
 """`inspect --json`: one line for each file. Every field is always there, so that `jq` needs no defaults."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import msgspec
 
-from ingest.parsing.facts import Change, Diagnostic, Run
+from ingest.parsing.facts import Change, Diagnostic, Leaf, Path, Run
 
 _encode = msgspec.json.Encoder().encode
+
+
+class _Attribute(msgspec.Struct, gc=False):
+    path: Path
+    before: Any
+    after: Any
+    unknown: bool
+    sensitive: bool
+    forces_replacement: bool
 
 
 def runs_line(file: str, runs: list[Run]) -> Iterator[bytes]:
@@ -29,42 +39,37 @@ def refusal_line(file: str, reason: str) -> bytes:
 
 def _run(run: Run) -> dict[str, object]:
     return {
-        "unit": run.unit,
-        "stage": run.stage,
-        "outcome": run.outcome,
-        "complete": run.complete,
-        "incomplete": run.incomplete,
-        "providers": run.providers,
+        **_pick(run, "unit", "stage", "outcome", "complete", "incomplete", "mode", "tool", "tool_version", "providers"),
         "errors": [_error(error) for error in run.errors],
+        "warnings": [_pick(warning, "summary", "detail", "address") for warning in run.warnings],
+        "outputs": _attributes(run.outputs),
     }
 
 
 def _change(change: Change) -> dict[str, object]:
     return {
-        "address": change.address,
-        "action": change.action,
-        "result": change.result,
-        "cause": change.cause,
-        "attributes": [
-            {
-                "path": leaf.path,
-                "before": leaf.before,
-                "after": leaf.after,
-                "unknown": leaf.unknown,
-                "sensitive": leaf.sensitive or leaf.redacted or leaf.write_only,
-                "forces_replacement": leaf.forces_replacement,
-            }
-            for leaf in change.leaves
-        ],
+        **_pick(change, "address", "action", "reason", "previous_address", "result", "seconds", "cause"),
+        "attributes": _attributes(change.leaves),
     }
+
+
+def _attributes(leaves: list[Leaf]) -> list[_Attribute]:
+    return [
+        _Attribute(
+            leaf.path,
+            leaf.before,
+            leaf.after,
+            leaf.unknown,
+            leaf.sensitive or leaf.redacted or leaf.write_only,
+            leaf.forces_replacement,
+        )
+        for leaf in leaves
+    ]
 
 
 def _error(error: Diagnostic) -> dict[str, object]:
-    return {
-        "summary": error.summary,
-        "detail": error.detail,
-        "address": error.address,
-        "provider": error.provider,
-        "category": error.category,
-        "fingerprint": error.fingerprint,
-    }
+    return _pick(error, "summary", "detail", "address", "provider", "file", "line", "category", "fingerprint", "clues")
+
+
+def _pick(fact: Run | Change | Diagnostic, *fields: str) -> dict[str, object]:
+    return {field: getattr(fact, field) for field in fields}

@@ -1,0 +1,99 @@
+"""What one run changes. Failures and losses come first, and instances that change alike are shown once."""
+
+from collections import Counter
+from collections.abc import Hashable
+
+from dashboard.cli.inspect.terminal import Terminal, count
+from ingest.diagnosis.catalogue import CAUSES
+from ingest.parsing.addresses import without_keys
+from ingest.parsing.facts import Action, Change, Result, Run
+
+# Terraform's symbols, in the order shown.
+_ACTIONS: dict[Action, tuple[str, str]] = {
+    "delete": ("-", "red"),
+    "replace": ("-/+", "red"),
+    "forget": (".", "red"),
+    "update": ("~", "yellow"),
+    "create": ("+", "green"),
+    "import": ("<-", "cyan"),
+    "move": ("->", "cyan"),
+    "read": ("<=", "cyan"),
+}
+_RESULTS: dict[Result, tuple[str, str]] = {
+    "completed": ("completed", "green"),
+    "failed": ("failed", "bold red"),
+    "not_started": ("not started", "dim"),
+}
+_REASONS = {
+    "replace_because_tainted": "tainted",
+    "replace_by_request": "as requested",
+    "replace_by_triggers": "by replace_triggered_by",
+}
+# Causes that one plan can show: both sides mean the same. The others fit any ordinary edit.
+_COSMETIC = ("encoding", "whitespace", "letter_case", "ordering", "empty_vs_null", "equivalent_value")
+
+
+def tally(run: Run) -> str:
+    """`2 to create, 1 to update` for a plan; `2 completed, 1 failed` for an apply."""
+    if results := Counter(change.result for change in run.changes if change.result and run.stage == "apply"):
+        return ", ".join(f"{results[result]:,} {name}" for result, (name, _) in _RESULTS.items() if result in results)
+    actions = Counter(change.action for change in run.changes)
+    figures = [f"{actions[action]:,} to {action}" for action in _ACTIONS if action in actions]
+    return ", ".join(figures) or (count(len(run.outputs), "output") if run.outputs else "")
+
+
+def print_changes(terminal: Terminal, run: Run, where: str) -> None:
+    if run.drift:
+        terminal.heading(f"Changed outside{where}")
+        _print_resources(terminal, run.drift, planned=False)
+    if run.changes:
+        terminal.heading(f"Changes{where}")
+        _print_resources(terminal, run.changes, planned=True)
+    if run.outputs:
+        terminal.heading(f"Outputs{where}")
+        terminal.diff(run.outputs, 1)
+
+
+def _print_resources(terminal: Terminal, changes: list[Change], *, planned: bool) -> None:
+    groups: dict[Hashable, list[Change]] = {}
+    order = list(_ACTIONS)
+    for change in sorted(changes, key=lambda change: (change.result != "failed", order.index(change.action))):
+        groups.setdefault(id(change) if terminal.show_all else _likeness(change), []).append(change)
+    for change, *alike in terminal.first(list(groups.values()), 25, "resource", 1):
+        _print_heading(terminal, change)
+        if change.action in ("update", "replace") or terminal.show_all:
+            # What forces a replacement must not be among the values that are left out.
+            terminal.diff(sorted(change.leaves, key=lambda leaf: (not leaf.forces_replacement, leaf.unknown)), 3)
+        if planned and change.cause in _COSMETIC:
+            cause = CAUSES[change.cause]
+            terminal.write((f"{cause.title}. If this comes back after an apply: ", "cyan"), cause.remedy, level=3)
+        if alike:
+            others = f"... and {count(len(alike), 'more instance')} of {without_keys(change.address)}"
+            terminal.write(
+                (f"{others}, changing the same attributes" if change.action == "update" else others, "dim"), level=3
+            )
+
+
+def _likeness(change: Change) -> Hashable:
+    attributes = frozenset(leaf.attribute for leaf in change.leaves) if change.action in ("update", "replace") else None
+    return without_keys(change.address), change.action, change.reason, change.result, change.cause, attributes
+
+
+def _print_heading(terminal: Terminal, change: Change) -> None:
+    symbol, style = _ACTIONS[change.action]
+    notes = [
+        change.action,
+        _REASONS.get(change.reason, ""),
+        change.previous_address and f"from {change.previous_address}",
+        change.deposed and f"deposed object {change.deposed}",
+        "imported" if change.importing and change.action != "import" else "",
+    ]
+    terminal.write(
+        (change.address, "bold"),
+        (f"  {', '.join(filter(None, notes))}", style),
+        ": " if change.result else "",
+        _RESULTS[change.result] if change.result else "",
+        (f" after {change.seconds:g}s" if change.seconds else "", "dim"),
+        level=1,
+        bullet=(f"{symbol:>3} ", style),
+    )

@@ -1,0 +1,106 @@
+"""A history's errors and verdicts, each with its evidence and what to do about it."""
+
+from collections.abc import Hashable
+
+from dashboard.cli.inspect.history import History, advise
+from dashboard.cli.inspect.terminal import Terminal, count
+from ingest.diagnosis.advice import Step
+from ingest.diagnosis.catalogue import CATEGORIES, CAUSES
+from ingest.parsing.facts import Diagnostic
+from ingest.tracking.records import Finding
+
+# In the order shown.
+_KINDS = {
+    "error": ("Error", "bold red"),
+    "perpetual": ("Perpetual diff", "bold magenta"),
+    "suspected": ("Did not hold", "bold yellow"),
+    "drift": ("Drift", "bold yellow"),
+    "unapplied": ("Unapplied", "bold cyan"),
+}
+_LONGEST_LINE = 600
+
+
+def print_findings(terminal: Terminal, history: History) -> None:
+    findings = sorted(history.memory.findings.values(), key=lambda finding: list(_KINDS).index(_kind(finding)))
+    resolved = _group([finding for finding in findings if finding.resolved_at])
+    if resolved:
+        terminal.heading("Resolved")
+    for finding, *_ in terminal.first(resolved, 10, "finding", 1):
+        note, run = history.resolutions[finding.key]
+        what = _shorten(terminal, " ".join(finding.error.summary.split())) if finding.error else finding.address
+        terminal.write((f"{_KINDS[_kind(finding)][0]}: ", "green"), what, level=1)
+        terminal.write((f"Run {run + 1}: {note}", "dim"), level=2)
+
+    standing = _group([finding for finding in findings if not finding.resolved_at])
+    if standing:
+        terminal.heading("Findings")
+    elif len(history.runs) > 1:
+        terminal.gap()
+        terminal.write("These runs leave no error, perpetual diff, drift or unapplied change.")
+    for group in terminal.first(standing, 10, "finding", 1):
+        _print_group(terminal, group, with_evidence=len(history.runs) > 1)
+        terminal.gap()
+
+
+def _kind(finding: Finding) -> str:
+    return finding.kind if finding.confirmed else "suspected"
+
+
+def _group(findings: list[Finding]) -> list[list[Finding]]:
+    """The attributes of a resource that share a kind and a cause belong together."""
+    groups: dict[Hashable, list[Finding]] = {}
+    for finding in findings:
+        cause = finding.cause if finding.kind == "perpetual" else ""
+        groups.setdefault(finding.key if finding.error else (finding.address, _kind(finding), cause), []).append(
+            finding
+        )
+    return list(groups.values())
+
+
+def _print_group(terminal: Terminal, group: list[Finding], *, with_evidence: bool) -> None:
+    finding = group[0]
+    label, style = _KINDS[_kind(finding)]
+    if finding.error:
+        title = CATEGORIES[finding.error.category].title
+    else:
+        title = CAUSES[finding.cause].title if finding.kind == "perpetual" else ""
+    flags = ", ".join(flag.replace("_", " ") for flag in finding.flags)
+    terminal.write(
+        (f"{label}: {title}" if title else label, style), (f" ({flags})" if flags else "", "yellow"), level=1
+    )
+    for address in terminal.first(sorted({a for member in group for a in member.addresses}), 3, "resource", 2):
+        terminal.write((address, "bold"), level=2)
+    if finding.error:
+        _print_error(terminal, finding.error)
+    else:
+        if finding.action in ("update", "replace"):
+            terminal.diff([leaf for member in group for leaf in member.leaves], 3)
+        terminal.write(finding.reason, level=2)
+    if with_evidence:
+        evidence = "; ".join(f"run {proof.run + 1} {proof.shows}" for proof in finding.evidence)
+        terminal.write((f"Seen in {count(finding.times_seen, 'run')}: {evidence}.", "dim"), level=2)
+    terminal.gap()
+    advice = [advise(member) for member in group[:3]]
+    terminal.write(advice[0].summary, level=2)
+    for step in dict.fromkeys(step for piece in advice for step in piece.steps):
+        _print_step(terminal, step)
+
+
+def _print_error(terminal: Terminal, error: Diagnostic) -> None:
+    if error.file:
+        terminal.write((f"{error.file} line {error.line}", "dim"), level=2)
+    quoted = [(line, "red") for line in error.summary.splitlines()]
+    quoted += [(line, "") for line in f"{error.detail}\n{error.trace}\n{error.response}".splitlines() if line.strip()]
+    for line, style in terminal.first(quoted, 10, "line", 3):
+        terminal.write((_shorten(terminal, line), style), level=2, bullet=("| ", "dim"))
+
+
+def _print_step(terminal: Terminal, step: Step) -> None:
+    bullet = ("! ", "bold yellow") if step.warning else ("- ", "dim")
+    terminal.write((step.text, "yellow" if step.warning else ""), level=2, bullet=bullet)
+    for line in step.code.splitlines():
+        terminal.write((line, "cyan"), level=4, wrap=False)  # it is there to be copied
+
+
+def _shorten(terminal: Terminal, line: str) -> str:
+    return line if terminal.show_all or len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}..."

@@ -1,0 +1,66 @@
+"""The summary for a person: the runs, what the last plan changes, and last, where the eye lands, the findings."""
+
+from collections import Counter
+
+from dashboard.cli.inspect.changes import print_changes, tally
+from dashboard.cli.inspect.findings import print_findings
+from dashboard.cli.inspect.history import History
+from dashboard.cli.inspect.terminal import Terminal, count
+from ingest.parsing.facts import Outcome, Run
+
+_OUTCOMES: dict[Outcome, tuple[str, str]] = {
+    "no_changes": ("no changes", "green"),
+    "changes": ("has changes", "yellow"),
+    "applied": ("succeeded", "green"),
+    "failed": ("failed", "bold red"),
+    "unknown": ("outcome unknown", "bold yellow"),
+}
+_MODES = {"normal": "", "destroy": " (destroy)", "refresh_only": " (refresh only)"}
+_TOOLS = {"terraform": "Terraform", "opentofu": "OpenTofu", "": ""}
+
+
+def print_summary(terminal: Terminal, histories: list[History], *, knows_commits: bool) -> None:
+    for history in histories:
+        if history.unit:
+            terminal.gap()
+            terminal.write((f" {history.unit} ", "bold reverse"), bullet=("Unit ", "bold"))
+        _print_runs(terminal, history)
+        if latest := next((run for run in reversed(history.runs) if run.shows_plan or run.changes), None):
+            number = next(number for number, run in enumerate(history.runs, 1) if run is latest)
+            print_changes(terminal, latest, f" in run {number}" if len(history.runs) > 1 else "")
+        _print_warnings(terminal, history.runs[-1])
+        print_findings(terminal, history)
+    if any(len(set(history.files)) > 1 for history in histories):
+        terminal.gap()
+        terminal.write(("The files were taken as one workspace's runs, oldest first.", "dim"))
+        if not knows_commits:
+            hint = "If they ran at one commit, add --commit ID: it tells drift from an edit of the configuration, "
+            terminal.write((f"{hint}and confirms diffs of hidden or ever-changing values.", "dim"))
+
+
+def _print_runs(terminal: Terminal, history: History) -> None:
+    several = len(history.runs) > 1
+    for number, (file, run) in enumerate(zip(history.files, history.runs, strict=True), 1):
+        bullet = f"{number:>{len(str(len(history.runs)))}}. " if several else ""
+        figures = ", ".join(filter(None, [tally(run), count(len(run.errors), "error") if run.errors else ""]))
+        terminal.write(
+            (f"{'standard input' if file == '-' else file}: ", "bold"),
+            f"{run.stage}{_MODES[run.mode]} ",
+            _OUTCOMES[run.outcome],
+            f" ({figures})" if figures else "",
+            bullet=(bullet, "dim"),
+        )
+        if run.incomplete and not run.errors:
+            terminal.write(("Incomplete: ", "yellow"), run.incomplete, bullet=" " * len(bullet))
+    tools = [f"{_TOOLS[run.tool]} {run.tool_version}".strip() for run in history.runs if run.tool_version]
+    providers = {source: version for run in history.runs for source, version in run.providers.items()}
+    if versions := [*tools[-1:], *(f"{source} {version}" for source, version in sorted(providers.items()))]:
+        terminal.write((", ".join(versions), "dim"))
+
+
+def _print_warnings(terminal: Terminal, run: Run) -> None:
+    summaries = Counter(" ".join(warning.summary.split()) for warning in run.warnings).most_common()
+    if summaries:
+        terminal.heading("Warnings")
+    for summary, times in terminal.first(summaries, 5, "warning", 1):
+        terminal.write(summary, (f" ({times} times)" if times > 1 else "", "dim"), level=1, bullet=("! ", "yellow"))
