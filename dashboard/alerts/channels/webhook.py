@@ -1,0 +1,70 @@
+"""JSON, signed as the Standard Webhooks specification has it, so that its libraries can verify it."""
+
+import base64
+import hmac
+import secrets
+import time
+from collections import defaultdict
+
+import msgspec
+from django.conf import settings
+
+from dashboard.alerts.channels.posting import post
+from dashboard.alerts.messages import Message
+from dashboard.alerts.models import Alert
+from ingest.diagnosis import notation
+from ingest.encryption import decrypt
+from ingest.models import Finding
+
+SECRET_PREFIX = "whsec_"
+
+
+def new_secret() -> str:
+    return SECRET_PREFIX + base64.b64encode(secrets.token_bytes(32)).decode()
+
+
+def send(message: Message) -> None:
+    delivery = message.delivery
+    body = msgspec.json.encode(_payload(message))
+    key = base64.b64decode(decrypt(delivery.recipient.encrypted_secret).decode().removeprefix(SECRET_PREFIX))
+    timestamp = str(int(time.time()))
+    signature = hmac.digest(key, f"{delivery.pk}.{timestamp}.".encode() + body, "sha256")
+    headers = {
+        "webhook-id": str(delivery.pk),
+        "webhook-timestamp": timestamp,
+        "webhook-signature": f"v1,{base64.b64encode(signature).decode()}",
+    }
+    post(decrypt(delivery.recipient.encrypted_url).decode(), body, headers)
+
+
+def _payload(message: Message) -> dict[str, object]:
+    by_finding = defaultdict(list)
+    for alert in message.alerts:
+        by_finding[alert.notice.finding].append(alert)
+    return {
+        "type": message.delivery.kind,
+        "timestamp": message.delivery.created_at,
+        "data": {"subject": message.subject, "findings": [_describe(*pair) for pair in by_finding.items()]},
+    }
+
+
+def _describe(finding: Finding, alerts: list[Alert]) -> dict[str, object]:
+    return {
+        "events": [alert.notice.type for alert in alerts],
+        "flapping": any(alert.flapping for alert in alerts),
+        "id": finding.pk,
+        "url": settings.PUBLIC_URL + finding.get_absolute_url(),
+        "workspace": finding.workspace.name,
+        "kind": finding.kind,
+        "status": finding.status,
+        "title": finding.title,
+        "reason": finding.reason,
+        "addresses": finding.addresses,
+        "attribute": finding.attribute or None,
+        "provider": finding.provider or None,
+        "cause": finding.cause or None,
+        "category": finding.category or None,
+        "pattern": finding.pattern or None,
+        "flags": finding.flags,
+        "diff": notation.as_text(finding.record.leaves if finding.record else []) or None,
+    }

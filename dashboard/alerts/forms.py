@@ -1,0 +1,108 @@
+from typing import Any
+from urllib.parse import urlsplit
+
+from django import forms
+from django.db import transaction
+
+from dashboard.alerts.channels import chat, webhook
+from dashboard.alerts.channels.failures import PermanentFailure
+from dashboard.alerts.channels.posting import vet
+from dashboard.alerts.models import DIGEST_HOUR, Recipient, Schedule, Subscription
+from ingest.encryption import encrypt
+from ingest.models import Notice
+
+WHERE_TO_GET_A_URL = {
+    "slack": "Paste the URL of a Slack incoming webhook. It begins https://hooks.slack.com/services/.",
+    "teams": "Paste the URL of a Teams workflow that starts when a webhook request is received, with its sig= part.",
+}
+
+
+class SubscriptionForm(forms.Form):
+    events = forms.MultipleChoiceField(
+        choices=Notice.Type.choices,
+        widget=forms.CheckboxSelectMultiple,
+        error_messages={"required": "Choose at least one event."},
+    )
+    workspace_pattern = forms.CharField(
+        label="Workspaces", max_length=200, required=False, help_text="Such as prod/*. Leave it empty for all."
+    )
+    label = forms.CharField(max_length=100, required=False, help_text="Only workspaces that have this label.")
+    provider = forms.CharField(max_length=200, required=False, help_text="Only findings of this provider, such as aws.")
+    schedule = forms.ChoiceField(
+        label="When",
+        choices=Schedule.choices,
+        widget=forms.RadioSelect,
+        help_text=f"Digests go out at {DIGEST_HOUR:02}:00 UTC, the weekly one on Monday, if there is anything to say.",
+    )
+
+    def clean_provider(self) -> str:
+        """Findings know a provider by its short name; people also write its source."""
+        return str(self.cleaned_data["provider"]).rpartition("/")[2].lower()
+
+    def save(self, subscription: Subscription) -> None:
+        for name, value in self.cleaned_data.items():
+            setattr(subscription, name, value)
+        subscription.save()
+
+
+class RecipientForm(forms.Form):
+    """Adds a recipient that no one person owns, with the default subscription."""
+
+    def __init__(self, channel: str, *args: Any) -> None:
+        super().__init__(*args)
+        self.channel = channel
+
+    def clean_name(self) -> str:
+        name: str = self.cleaned_data["name"]
+        name = name.lower() if self.channel == Recipient.Channel.EMAIL else name
+        if Recipient.objects.filter(channel=self.channel, user=None, name=name).exists():
+            raise forms.ValidationError("This one is there already.")
+        return name
+
+    @transaction.atomic
+    def save(self) -> Recipient:
+        recipient = Recipient.objects.create(channel=self.channel, name=self.cleaned_data["name"], **self.columns())
+        recipient.subscriptions.create()
+        return recipient
+
+    def columns(self) -> dict[str, object]:
+        return {}
+
+
+class TeamAddressForm(RecipientForm):
+    name = forms.EmailField(label="Email address", max_length=254)
+
+
+class TargetForm(RecipientForm):
+    name = forms.CharField(max_length=100, help_text="What to call it here, such as #platform-alerts.")
+    # A password field is never filled in again, not even after an error.
+    url = forms.CharField(
+        label="URL",
+        max_length=2000,
+        widget=forms.PasswordInput(attrs={"autocomplete": "off"}),
+        help_text="It is stored encrypted, and only its host is shown again.",
+    )
+
+    def clean_url(self) -> str:
+        url: str = self.cleaned_data["url"]
+        if self.channel in WHERE_TO_GET_A_URL and not chat.recognises(self.channel, url):
+            raise forms.ValidationError(WHERE_TO_GET_A_URL[self.channel])
+        try:
+            target = urlsplit(url)
+            if target.scheme not in ("http", "https") or not target.hostname or not url.isprintable() or " " in url:
+                raise ValueError
+            if "@" in target.netloc or not target.netloc.isascii():
+                raise forms.ValidationError("Write the host in ASCII, with no user name or password before it.")
+            vet(target)
+        except ValueError:
+            raise forms.ValidationError("Write a whole URL, such as https://example.com/hook.") from None
+        except OSError:
+            raise forms.ValidationError(f"{target.hostname} could not be looked up. Check its spelling.") from None
+        except PermanentFailure as failure:
+            raise forms.ValidationError(str(failure)) from None
+        return url
+
+    def columns(self) -> dict[str, object]:
+        url = self.cleaned_data["url"]
+        secret = encrypt(webhook.new_secret().encode()) if self.channel == Recipient.Channel.WEBHOOK else b""
+        return {"host": urlsplit(url).hostname, "encrypted_url": encrypt(url.encode()), "encrypted_secret": secret}

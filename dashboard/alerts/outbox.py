@@ -1,0 +1,87 @@
+"""Delivers messages. A row is leased first and marked afterwards, so no transaction is open while a server answers."""
+
+import logging
+import time
+from datetime import timedelta
+
+from django.db import Error as DatabaseError
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from dashboard.alerts.channels import send
+from dashboard.alerts.channels.failures import PermanentFailure, TemporaryFailure
+from dashboard.alerts.messages import compose
+from dashboard.alerts.models import Delivery, Recipient
+
+logger = logging.getLogger(__name__)
+
+# Longer than a mail server can take that answers each command just before the timeout.
+LEASE = timedelta(minutes=3)
+FIRST_RETRY = timedelta(seconds=5)
+SLOWEST_RETRY = timedelta(minutes=5)
+# After this long a round begins no further message, so that slow servers cannot keep a worker from other jobs.
+ROUND_SECONDS = 10
+
+
+def waiting() -> QuerySet[Delivery]:
+    """The messages that are yet to be delivered."""
+    return Delivery.objects.filter(state=Delivery.State.WAITING)
+
+
+def deliver_due() -> None:
+    end = time.monotonic() + ROUND_SECONDS
+    # New messages go before those that have been failing.
+    for delivery in waiting().filter(due_at__lte=timezone.now()).order_by("attempts", "created_at"):
+        if time.monotonic() > end:
+            break
+        if _lease(delivery):
+            _attempt(delivery)
+
+
+def send_test(recipient: Recipient) -> Delivery:
+    """Try once, while the person who asked is waiting."""
+    delivery = recipient.deliveries.create(kind=Delivery.Kind.TEST, attempts=1, due_at=timezone.now() + LEASE)
+    _attempt(delivery)
+    delivery.refresh_from_db()
+    return delivery
+
+
+def try_again(delivery: Delivery) -> bool:
+    """Put a message back in the outbox, if it has failed."""
+    failed = Delivery.objects.filter(pk=delivery.pk, state=Delivery.State.FAILED).exclude(kind=Delivery.Kind.TEST)
+    return failed.update(state=Delivery.State.WAITING, due_at=timezone.now(), error="") == 1
+
+
+def _lease(delivery: Delivery) -> bool:
+    unchanged = waiting().filter(pk=delivery.pk, attempts=delivery.attempts)
+    delivery.attempts += 1
+    return unchanged.update(attempts=delivery.attempts, due_at=timezone.now() + LEASE) == 1
+
+
+def _attempt(delivery: Delivery) -> None:
+    # If the lease runs out and another worker takes over, the row is that worker's to mark.
+    row = Delivery.objects.filter(pk=delivery.pk, attempts=delivery.attempts)
+    try:
+        message = compose(delivery)
+        if not message.stories and delivery.kind != Delivery.Kind.TEST:
+            row.update(state=Delivery.State.CANCELLED, error="")
+            return
+        send(message)
+    except (TemporaryFailure, PermanentFailure) as failure:
+        logger.warning("Message %s was not delivered: %s", delivery.pk, failure)
+        if isinstance(failure, TemporaryFailure) and delivery.kind != Delivery.Kind.TEST:
+            row.update(error=str(failure), due_at=timezone.now() + max(_backoff(delivery.attempts), failure.wait))
+        else:
+            row.update(state=Delivery.State.FAILED, error=str(failure))
+    except DatabaseError:
+        # No fault of this message: it is tried again when its lease ends.
+        raise
+    except Exception:
+        logger.exception("Message %s could not be written", delivery.pk)
+        row.update(state=Delivery.State.FAILED, error="Driftboard could not write this message. Its log says why.")
+    else:
+        row.update(state=Delivery.State.SENT, sent_at=timezone.now(), error="")
+
+
+def _backoff(attempts: int) -> timedelta:
+    return min(FIRST_RETRY * (1 << min(attempts - 1, 10)), SLOWEST_RETRY)

@@ -1,0 +1,127 @@
+"""What a message tells about one resource or one error, the same on every channel."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+
+from django.utils.text import Truncator
+
+from dashboard.advice import advice_for
+from dashboard.alerts.models import Alert
+from ingest.diagnosis import notation
+from ingest.diagnosis.advice import Advice
+from ingest.diagnosis.catalogue import CATEGORIES, CAUSES
+from ingest.models import Finding, Notice, Run
+
+MAX_DIFF_LINES = 40
+MAX_ADVISED_FINDINGS = 3
+
+
+class News(StrEnum):
+    """In the order in which a message tells them."""
+
+    ORPHAN = "Possible orphan"
+    NEW = "New"
+    BACK = "Back again"
+    FLAPPING = "Flapping"
+    SUSPECTED = "Did not hold"
+    RESOLVED = "Resolved"
+
+
+@dataclass
+class Story:
+    """The same news of findings that share a workspace, resource, kind and cause."""
+
+    news: News
+    findings: list[Finding]
+    # The same problem elsewhere, told in a line each.
+    alike: list["Story"] = field(default_factory=list)
+
+    @property
+    def finding(self) -> Finding:
+        return self.findings[0]
+
+    @property
+    def noun(self) -> str:
+        if self.finding.kind == Finding.Kind.PERPETUAL and self.news == News.SUSPECTED:
+            return "suspected perpetual diff"
+        nouns = {"perpetual": "perpetual diff", "unapplied": "unapplied change", "silent": "silent workspace"}
+        return nouns.get(self.finding.kind, self.finding.kind)
+
+    @property
+    def subject(self) -> str:
+        """The resource of a diff, else the finding's title."""
+        is_diff = self.finding.kind not in (Finding.Kind.ERROR, Finding.Kind.SILENT)
+        return Truncator(self.finding.address if is_diff else self.finding.title).chars(200)
+
+    @property
+    def pattern(self) -> Hashable:
+        """Equal for stories that one telling covers."""
+        return self.news, frozenset((f.kind, f.pattern or (f.resource_type, f.attribute)) for f in self.findings)
+
+    @property
+    def is_over(self) -> bool:
+        return all(finding.status == Finding.Status.RESOLVED for finding in self.findings)
+
+    @property
+    def cause(self) -> str:
+        known = CAUSES.get(self.finding.cause) or CATEGORIES.get(self.finding.category)
+        return known.title if known else ""
+
+    @cached_property
+    def addresses(self) -> list[str]:
+        return sorted({address for finding in self.findings for address in finding.addresses})
+
+    @cached_property
+    def diff(self) -> list[notation.Line]:
+        leaves = [leaf for finding in self.findings if finding.record for leaf in finding.record.leaves]
+        lines = notation.render(leaves)
+        if len(lines) > MAX_DIFF_LINES:
+            lines[MAX_DIFF_LINES:] = [notation.Line(" ", 0, (notation.Span("# (the rest is in Driftboard)"),))]
+        record = self.finding.record
+        if not lines and record and record.action:
+            return [notation.Line(" ", 0, (notation.Span(f"# {record.action} {self.subject}"),))]
+        return lines
+
+    @property
+    def error_detail(self) -> str:
+        record = self.finding.record
+        return Truncator(record.error.detail).chars(1500) if record and record.error else ""
+
+    @cached_property
+    def advice(self) -> Advice:
+        each = [advice_for(finding) for finding in self.findings[:MAX_ADVISED_FINDINGS]]
+        return Advice(each[0].summary, list(dict.fromkeys(step for advice in each for step in advice.steps)))
+
+    @cached_property
+    def evidence(self) -> list[tuple[Run, str]]:
+        evidence = self.finding.record.evidence if self.finding.record else []
+        runs = Run.objects.select_related("upload").defer("upload__payload").in_bulk([item.run for item in evidence])
+        return [(runs[item.run], item.shows) for item in evidence if item.run in runs]
+
+
+def tell(alerts: Iterable[Alert]) -> list[Story]:
+    by_finding = defaultdict(list)
+    for alert in alerts:
+        by_finding[alert.notice.finding].append(alert)
+    stories: dict[Hashable, Story] = {}
+    for finding, its_alerts in by_finding.items():
+        news = _news(finding, its_alerts)
+        about = finding.pk if finding.kind == Finding.Kind.ERROR else (finding.kind, finding.address, finding.cause)
+        stories.setdefault((news, finding.workspace_id, about), Story(news, [])).findings.append(finding)
+    return sorted(stories.values(), key=lambda story: (list(News).index(story.news), story.finding.workspace.name))
+
+
+def _news(finding: Finding, alerts: list[Alert]) -> News:
+    types = {alert.notice.type for alert in alerts}
+    if any(alert.flapping for alert in alerts):
+        return News.FLAPPING
+    if types == {Notice.Type.RESOLVED}:
+        return News.RESOLVED
+    if Notice.Type.ORPHAN in types:
+        return News.ORPHAN
+    if Notice.Type.CONFIRMED not in types and (Notice.Type.SUSPECTED in types or not finding.confirmed):
+        return News.SUSPECTED
+    return News.BACK if Notice.Type.REGRESSION in types or "regressed" in finding.flags else News.NEW

@@ -1,0 +1,1 @@
+"""The pages for subscriptions, recipients and deliveries."""

@@ -1,0 +1,13 @@
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest
+
+from dashboard.access.roles import Role, role_of
+from dashboard.alerts.models import Recipient
+
+
+def recipients_managed_by(request: HttpRequest) -> QuerySet[Recipient]:
+    """Everyone manages their own email, and admins also manage team addresses and targets."""
+    allowed = Q(user=request.user.pk)
+    if role_of(request.user) >= Role.ADMIN:
+        allowed |= Q(user=None)
+    return Recipient.objects.filter(allowed).select_related("user")

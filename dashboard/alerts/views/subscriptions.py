@@ -1,0 +1,56 @@
+from django.contrib import messages
+from django.forms import model_to_dict
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from dashboard.access import audit
+from dashboard.access.roles import Role, requires
+from dashboard.alerts.forms import SubscriptionForm
+from dashboard.alerts.models import Recipient, Subscription, enrol_addresses_from_settings
+from dashboard.alerts.views.permissions import recipients_managed_by
+
+
+@requires(Role.VIEWER)
+def index(request: HttpRequest) -> HttpResponse:
+    own, _ = Recipient.objects.get_or_create(user_id=request.user.pk)
+    enrol_addresses_from_settings()
+    shared = recipients_managed_by(request).filter(user=None).prefetch_related("subscriptions")
+    return render(request, "alerts/subscriptions.html", {"own": own, "shared": shared.order_by("channel", "name")})
+
+
+@requires(Role.VIEWER)
+def add(request: HttpRequest, pk: int) -> HttpResponse:
+    recipient = get_object_or_404(recipients_managed_by(request), pk=pk)
+    return _edit(request, Subscription(recipient=recipient), "added subscription")
+
+
+@requires(Role.VIEWER)
+def change(request: HttpRequest, pk: int) -> HttpResponse:
+    return _edit(request, _find(request, pk), "changed subscription")
+
+
+@requires(Role.VIEWER)
+@require_POST
+def remove(request: HttpRequest, pk: int) -> HttpResponse:
+    subscription = _find(request, pk)
+    subscription.delete()
+    return _done(request, "removed subscription", subscription)
+
+
+def _find(request: HttpRequest, pk: int) -> Subscription:
+    return get_object_or_404(Subscription, pk=pk, recipient__in=recipients_managed_by(request))
+
+
+def _edit(request: HttpRequest, subscription: Subscription, action: str) -> HttpResponse:
+    form = SubscriptionForm(request.POST or None, initial=model_to_dict(subscription))
+    if form.is_valid():
+        form.save(subscription)
+        return _done(request, action, subscription)
+    return render(request, "alerts/subscription.html", {"form": form, "subscription": subscription})
+
+
+def _done(request: HttpRequest, action: str, subscription: Subscription) -> HttpResponse:
+    audit.record(request.user.get_username(), action, f"{subscription.recipient}: {subscription}")
+    messages.success(request, f"{action.capitalize()} for {subscription.recipient}.")
+    return redirect("subscriptions")
