@@ -1,7 +1,10 @@
 from django.urls import include, path
 
 urlpatterns = [
+    path("", include("dashboard.api.urls")),
+    path("", include("dashboard.monitoring.urls")),
     path("", include("dashboard.access.urls")),
     path("", include("dashboard.alerts.urls")),
+    path("", include("dashboard.removal")),
     path("", include("dashboard.pages.urls")),
 ]

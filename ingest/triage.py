@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from ingest.models import Activity, Finding, MuteRule, Triage, Workspace
+from ingest.models import Activity, Finding, MuteRule, Notice, Triage, Workspace
 from ingest.parsing.redaction import redact_text
 
 
@@ -33,10 +33,13 @@ def link_ticket(finding: Finding, actor: str, url: str) -> None:
     _decide(finding, actor, Activity.Action.LINKED, url, ticket_url=url)
 
 
+@transaction.atomic
 def mark_resolved(finding: Finding, actor: str) -> None:
     """It reopens if a later run shows it."""
     if finding.status == Finding.Status.OPEN:
         _decide(finding, actor, Activity.Action.RESOLVED, resolved_at=timezone.now())
+        # This ends the finding's life for alerts too, so that its return is news.
+        Notice.objects.create(finding=finding, type=Notice.Type.RESOLVED, quiet=True)
 
 
 def mute(finding: Finding, actor: str, *, until: datetime | None = None, until_upgrade: bool = False) -> None:

@@ -16,3 +16,9 @@ def history(name):
 
 def recorded(name, file):
     return (HISTORIES / name / file).read_bytes()
+
+
+def parameters_of(run, prefix=""):
+    """The query with which one of a history's runs is uploaded."""
+    given = {key: run[key] for key in ("commit", "branch", "pr", "started_at", "exit_code") if run.get(key) is not None}
+    return given | {"workspace": prefix + run["workspace"]}

@@ -5,10 +5,14 @@ from importlib import import_module
 import click
 
 COMMANDS = {
+    "backup": "upkeep:backup",
     "beat": "workers:beat",
+    "doctor": "doctor:command",
     "import": "client:import_",
     "inspect": "inspect:command",
     "manage": "manage:command",
+    "reprocess": "upkeep:reprocess",
+    "restore": "upkeep:restore",
     "run": "client:run",
     "serve": "serve:command",
     "token": "token:command",

@@ -69,7 +69,9 @@ class Checkpoint(models.Model):
     started_at = models.DateTimeField()
     # How many runs the memory has taken in.
     depth = models.PositiveIntegerField()
+    # A memory made under other rules is of no use, and the history is replayed whole.
     tracker_version = models.PositiveSmallIntegerField()
+    fingerprint_version = models.PositiveSmallIntegerField()
     packed_memory = models.BinaryField()
 
     class Meta:

@@ -1,0 +1,60 @@
+import tempfile
+from pathlib import Path
+
+import click
+
+from dashboard.cli.startup import migrate, start_django
+
+
+@click.command()
+@click.option("--workspace", "prefix", default="", help="Only uploads whose workspace name begins with this.")
+def reprocess(prefix: str) -> None:
+    """Read stored logs again with this release's parser and rules. Triage is kept, and nobody is alerted."""
+    start_django()
+    migrate()
+    from rich.progress import track
+
+    from ingest.models import Upload
+    from ingest.upkeep import reprocessing
+
+    uploads = Upload.objects.filter(workspace_name__startswith=prefix)
+    done = sum(1 for _ in track(reprocessing.reprocess(uploads), "Reprocessing", total=uploads.count()))
+    click.echo(f"Uploads reprocessed: {done}. Failed: {uploads.filter(status=Upload.Status.FAILED).count()}.")
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+def backup(file: Path) -> None:
+    """Write the database and the keys to FILE. Driftboard may be running."""
+    start_django()
+    from django.db import OperationalError
+
+    from dashboard.backups import BackupError, write_backup
+
+    try:
+        # An earlier backup under this name stays until the new one is whole.
+        with tempfile.TemporaryDirectory(dir=file.parent) as folder:
+            draft = Path(folder, "backup")
+            draft.touch(mode=0o600)
+            with draft.open("wb") as output:
+                write_backup(output)
+            draft.replace(file)
+    except (BackupError, OSError, OperationalError) as error:
+        raise click.ClickException(str(error)) from None
+    click.echo(f"Wrote {file}. It holds the keys, so keep it as safe as the installation.")
+
+
+@click.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+def restore(file: Path) -> None:
+    """Load a backup into an empty installation, on either database. Stop Driftboard first."""
+    start_django()
+    from django.db import OperationalError
+
+    from dashboard.backups import BackupError, restore_backup
+
+    try:
+        restore_backup(file)
+    except (BackupError, OperationalError) as error:
+        raise click.ClickException(str(error)) from None
+    click.echo(f"Restored {file}.")

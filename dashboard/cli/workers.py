@@ -1,0 +1,42 @@
+import click
+
+from dashboard.cli.startup import start_django
+
+
+@click.command()
+@click.option("--concurrency", type=click.IntRange(1), default=2, show_default=True, help="Celery's processes.")
+@click.option("--check", is_flag=True, help="Start nothing, and fail unless a worker has swept the queue lately.")
+def worker(concurrency: int, check: bool) -> None:
+    """Work the queue: with Celery if REDIS_URL is set, else by polling the database."""
+    start_django()
+    from django.conf import settings
+
+    from ingest.models import Heartbeat
+
+    if check:
+        if not Heartbeat.is_recent():
+            raise click.ClickException("No worker has swept the queue lately. `driftboard doctor` says more.")
+    elif settings.REDIS_URL:
+        from dashboard.celery import app
+
+        app.worker_main(["worker", f"--concurrency={concurrency}", "--without-gossip", "--without-mingle"])
+    else:
+        from dashboard.worker import work_until_stopped
+
+        work_until_stopped()
+
+
+@click.command()
+def beat() -> None:
+    """Schedule the periodic jobs for Celery's workers. Run one."""
+    start_django()
+    from django.conf import settings
+
+    if not settings.REDIS_URL:
+        raise click.ClickException(
+            "REDIS_URL is not set. Without it, `driftboard serve` runs the periodic jobs itself."
+        )
+    from dashboard.celery import app
+
+    # The schedule is kept in memory: every job is safe to run early, and a killed beat leaves no broken file.
+    app.start(["beat", "--scheduler=celery.beat:Scheduler"])

@@ -1,0 +1,1 @@
+"""Fills an installation with recorded histories, for `make demo`."""

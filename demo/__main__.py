@@ -1,0 +1,81 @@
+"""Sends the recorded histories through the real pipeline, with their dates moved so that they end today."""
+
+import json
+import random
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from rich.progress import track
+
+from dashboard.cli.startup import migrate, start_django
+from demo.workspaces import STORIES, Story
+
+HISTORIES = Path(__file__).resolve().parent.parent / "tests" / "histories"
+DAY = timedelta(days=1)
+
+Recorded = dict[str, Any]
+
+
+def schedule(story: Story, now: datetime) -> Iterator[tuple[datetime, Recorded]]:
+    runs = json.loads((HISTORIES / story.history / "history.json").read_bytes())["runs"][: story.uploads]
+    time = now - story.began_days_ago * DAY - timedelta(minutes=random.Random(story.workspace).randrange(20, 300))
+    # The recorded runs are spread over the story's first part, with an apply still minutes after its plan.
+    pause = story.began_days_ago * DAY * 0.7 / len(runs)
+    previous = None
+    for run in runs:
+        if previous:
+            follows_plan = "apply" in run["log"] and "plan" in previous["log"]
+            time += timedelta(minutes=2) if follows_plan else pause
+        previous = run
+        yield time, run
+
+    nightly = [run for run in runs[-2:] if "plan" in run["log"] and not run.get("pr")]
+    if nightly and "plan" in runs[-1]["log"]:
+        last_night = now - story.stopped_days_ago * DAY - timedelta(minutes=time.minute + 5)
+        for nights in reversed(range((last_night - time).days + 1)):
+            yield last_night - nights * DAY, nightly[-1]
+
+
+def send(story: Story, time: datetime, run: Recorded) -> None:
+    from django.conf import settings
+
+    from ingest.pipeline.accept import accept
+    from ingest.pipeline.parameters import Parameters
+    from ingest.pipeline.payload import Payload
+
+    payload = Payload(settings.REDACTION_KEY)
+    for part in ("log", "plan_json"):
+        if part in run:
+            payload.add(part, (HISTORIES / story.history / run[part]).read_bytes())
+    given = {name: str(run[name]) for name in ("commit", "branch", "pr", "exit_code") if run.get(name) is not None}
+    team, stage, *_ = story.workspace.split("/")
+    described = {
+        "workspace": story.workspace if run["workspace"] == "prod" else f"{story.workspace}/{run['workspace']}",
+        "started_at": time.isoformat(),
+        "url": f"https://ci.example.com/{team}/jobs/{int(time.timestamp()) // 60 % 100_000}",
+        "label": [f"team:{team}", stage],
+        "interval": "24h" if story.stopped_days_ago else "",
+        "alert": "false",
+    }
+    accept(Parameters.model_validate(given | described), payload)
+
+
+def main() -> None:
+    start_django()
+    migrate()
+    from dashboard.trends.rollups import rebuild_stale
+    from ingest.pipeline import queue
+
+    now = datetime.now(UTC)
+    for story in STORIES:
+        for time, run in schedule(story, now):
+            send(story, time, run)
+    waiting = list(queue.claimable(now).values_list("pk", flat=True))
+    for upload_id in track(waiting, description="Reading the demo's logs"):
+        queue.work(upload_id)
+    rebuild_stale()
+
+
+main()

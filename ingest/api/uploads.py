@@ -1,0 +1,129 @@
+import threading
+import time
+from datetime import timedelta
+from typing import Literal
+from uuid import UUID
+
+from django.conf import settings
+from django.db.models import Q
+from django.http import HttpResponse
+from django.utils import timezone
+from ninja import Query, Router, Schema, Status
+from ninja.responses import codes_4xx
+
+from ingest.api.auth import Bearer, TokenRequest
+from ingest.api.body import read_payload
+from ingest.api.refusals import Problem, RefusedError
+from ingest.models import Log, Token, Upload
+from ingest.pipeline.accept import accept
+from ingest.pipeline.parameters import MAX_WAIT, Parameters
+from ingest.pipeline.payload import PARTS
+from ingest.tasks import wake_worker
+from ingest.verdicts import Verdict, verdict_of
+
+router = Router(tags=["uploads"])
+
+RATE_WINDOW = timedelta(minutes=1)
+# Waiting holds a thread. Some stay free, so that pages and other uploads go on when the workers are behind.
+_waiting = threading.BoundedSemaphore(settings.WEB_THREADS * 3 // 4)
+
+_FILE = {"type": "string", "format": "binary"}
+_BODY = {
+    "required": True,
+    "content": {
+        "application/octet-stream": {"schema": _FILE},
+        "multipart/form-data": {"schema": {"type": "object", "properties": dict.fromkeys(PARTS, _FILE)}},
+    },
+}
+
+
+class UploadReply(Schema):
+    id: UUID
+    url: str
+    workspace: str
+    status: Literal["queued", "processed", "failed"]
+    error: str | None
+    verdict: Verdict | None
+
+
+@router.post(
+    "/uploads",
+    auth=Bearer("upload"),
+    response={200: UploadReply, 202: UploadReply, codes_4xx: Problem, 503: Problem},
+    openapi_extra={"requestBody": _BODY},
+)
+def create_upload(request: TokenRequest, parameters: Query[Parameters]) -> Status[dict[str, object]]:
+    """Store a log, a `show -json` plan or both. The reply is 200 once `wait` saw it finish."""
+    token = request.auth
+    if not token.covers(parameters.workspace):
+        raise RefusedError(403, f"This token is held to workspaces that begin with {token.workspace_prefix!r}.")
+    _check_rate(token)
+    upload = accept(parameters, read_payload(request), token, request.headers.get("Idempotency-Key", ""))
+    if upload.status == Upload.Status.QUEUED:
+        wake_worker(upload.pk)
+        _wait(upload, min(parameters.wait, MAX_WAIT))
+    finished = parameters.wait and upload.status != Upload.Status.QUEUED
+    return Status(200 if finished else 202, _reply(upload))
+
+
+@router.get("/uploads/{uuid:upload_id}", auth=Bearer("upload", "read"), response={200: UploadReply, codes_4xx: Problem})
+def get_upload(request: TokenRequest, upload_id: UUID) -> dict[str, object]:
+    """An upload's status and verdict. A token without the read scope sees only its own."""
+    return _reply(_find(request.auth, upload_id))
+
+
+@router.get(
+    "/uploads/{uuid:upload_id}/log",
+    auth=Bearer("read"),
+    response={codes_4xx: Problem},
+    openapi_extra={"responses": {200: {"description": "OK", "content": {"text/plain": {}}}}},
+)
+def get_log(request: TokenRequest, upload_id: UUID) -> HttpResponse:
+    """The redacted text."""
+    log = Log.objects.filter(upload=_find(request.auth, upload_id)).first()
+    if log is None:
+        raise RefusedError(404, "This upload has no log: it has not been read, or its log has expired.")
+    return HttpResponse(log.text, content_type="text/plain; charset=utf-8")
+
+
+def _find(token: Token, upload_id: UUID) -> Upload:
+    visible = token.covered("workspace_name") if "read" in token.scopes else Q(token=token)
+    try:
+        return Upload.objects.get(visible, pk=upload_id)
+    except Upload.DoesNotExist:
+        raise RefusedError(404, "There is no such upload, or this token may not read it.") from None
+
+
+def _reply(upload: Upload) -> dict[str, object]:
+    return {
+        "id": upload.pk,
+        "url": settings.PUBLIC_URL + upload.get_absolute_url(),
+        "workspace": upload.workspace_name,
+        "status": upload.status,
+        "error": upload.error or None,
+        "verdict": verdict_of(upload),
+    }
+
+
+def _check_rate(token: Token) -> None:
+    limit, since = settings.UPLOADS_PER_MINUTE, timezone.now() - RATE_WINDOW
+    recent = token.uploads.filter(received_at__gt=since).order_by("-received_at").values_list("received_at", flat=True)
+    for oldest in recent[limit - 1 : limit]:
+        raise RefusedError(
+            429,
+            f"This token is past the limit of {limit} uploads a minute. Wait, or raise DRIFTBOARD_UPLOADS_PER_MINUTE.",
+            retry_after=(oldest - since).seconds + 1,
+        )
+
+
+def _wait(upload: Upload, seconds: float) -> None:
+    if not seconds or not _waiting.acquire(blocking=False):
+        return
+    try:
+        deadline, pause = time.monotonic() + seconds, 0.02
+        while upload.status == Upload.Status.QUEUED and time.monotonic() < deadline:
+            time.sleep(pause)
+            pause = min(pause * 1.2, 0.5)
+            upload.refresh_from_db(fields=["status", "error"])
+    finally:
+        _waiting.release()

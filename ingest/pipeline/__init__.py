@@ -1,0 +1,1 @@
+"""Joins the pure stages to the database: accept, read, replay, store."""

@@ -1,0 +1,71 @@
+"""Stores an upload, once, however often it is sent."""
+
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from django.conf import settings
+from django.db import IntegrityError
+from django.db.models import Q
+from django.utils import timezone
+
+from ingest.models import Token, Upload
+from ingest.models.packing import index_key
+from ingest.parsing.redaction import redact_text
+from ingest.pipeline.parameters import Parameters
+from ingest.pipeline.payload import Payload
+
+RETRY_WINDOW = timedelta(minutes=1)
+
+
+def accept(parameters: Parameters, payload: Payload, token: Token | None = None, idempotency_key: str = "") -> Upload:
+    """The new upload, committed; or for a retry the first one."""
+    now = timezone.now()
+    started_at = min(parameters.started_at or now, now)
+    digest = index_key(payload.digest(), parameters.model_dump_json(exclude={"workspace", "wait"}))
+    upload = Upload(
+        token=token,
+        received_at=now,
+        workspace_name=parameters.workspace,
+        commit=parameters.commit,
+        revision=parameters.revision,
+        unit_revisions=dict(pair.rsplit("=", 1) for pair in parameters.unit_revision),
+        branch=parameters.branch,
+        pr=parameters.pr,
+        job_url=parameters.url and redact_text(parameters.url, settings.REDACTION_KEY, settings.REDACT_PATTERNS),
+        started_at=started_at,
+        finished_at=parameters.finished_at and max(started_at, min(parameters.finished_at, now)),
+        exit_code=parameters.exit_code,
+        alert=parameters.alert,
+        tracked=parameters.tracked,
+        labels=sorted(set(parameters.label) - {""}),
+        interval=parameters.interval,
+        payload=payload.seal(),
+        size=payload.size,
+        digest=digest,
+        retry_key=_retry_key(parameters, digest, now),
+    )
+    same = Q(retry_key=upload.retry_key)
+    if idempotency_key:
+        upload.idempotency_key = _key(str(token and token.pk), parameters.workspace, idempotency_key)
+        same |= Q(idempotency_key=upload.idempotency_key)
+    try:
+        upload.save(force_insert=True)
+    except IntegrityError:
+        return Upload.objects.filter(same).earliest("received_at")
+    return upload
+
+
+def _retry_key(parameters: Parameters, digest: str, now: datetime) -> UUID:
+    if parameters.started_at:
+        return _key(parameters.workspace, digest)
+    # A perpetual diff prints the same bytes every night, so without a time only an immediate repeat is a retry.
+    uploads = Upload.objects.filter(workspace_name=parameters.workspace).order_by("-received_at")
+    last = uploads.values_list("digest", "received_at", "retry_key", named=True).first()
+    if last and last.digest == digest and now - last.received_at < RETRY_WINDOW:
+        return UUID(str(last.retry_key))
+    # Made from the upload before it, so that two copies that arrive at the same moment collide too.
+    return _key(parameters.workspace, digest, str(last and last.retry_key))
+
+
+def _key(*texts: str) -> UUID:
+    return UUID(index_key(*texts))

@@ -1,0 +1,98 @@
+"""Keeps a workspace's `Finding` rows equal to what the tracker remembers."""
+
+import msgspec
+from django.utils import timezone
+
+from ingest.diagnosis.fingerprints import diff_pattern
+from ingest.models import Event, Finding, Workspace
+from ingest.models.packing import index_key
+from ingest.pipeline.replay import Replay, short_name
+from ingest.tracking import records
+
+MAX_SEARCH_TEXT = 4000
+# All but what identifies the row, and what triage and other workspaces decide.
+TRACKED_COLUMNS = [
+    field.name for field in Finding._meta.fields if field.name not in ("id", "workspace", "key", "muted", "rival")
+]
+
+
+def store_findings(workspace: Workspace, replay: Replay) -> tuple[dict[str, int], list[int]]:
+    """Returns the id of each of the workspace's findings by key, and the ids of those that changed."""
+    rows = workspace.findings.exclude(kind=Finding.Kind.SILENT)
+    stored = {row.key: row for row in rows.values_list("key", "id", "status", "record_json", "rival", named=True)}
+    remembered = {index_key(key): record for key, record in replay.memory.findings.items()}
+
+    changed, restored = [], []
+    for key, record in remembered.items():
+        record_json, old = msgspec.json.encode(record).decode(), stored.get(key)
+        if old and old.status == Finding.Status.WITHDRAWN:
+            restored.append(old.id)
+        elif old and old.record_json == record_json:
+            continue
+        row = _row(record, has_rival=bool(old and old.rival))
+        row.pk, row.workspace, row.key, row.record_json = old and old.id, workspace, key, record_json
+        changed.append(row)
+    Finding.objects.bulk_create(
+        changed, update_conflicts=True, unique_fields=["id"], update_fields=TRACKED_COLUMNS, batch_size=500
+    )
+    if restored:
+        Event.objects.filter(finding__in=restored, run=None).delete()
+
+    gone = {key: old.id for key, old in stored.items() if key not in remembered and old.status != "withdrawn"}
+    if gone:
+        _withdraw(gone, replay)
+    finding_ids = {key: old.id for key, old in stored.items()} | {row.key: row.pk for row in changed}
+    return finding_ids, [*(row.pk for row in changed), *gone.values()]
+
+
+def _withdraw(finding_ids: dict[str, int], replay: Replay) -> None:
+    Finding.objects.filter(pk__in=finding_ids.values()).update(status=Finding.Status.WITHDRAWN, resolved_at=None)
+    explained = {event.key for each in replay.runs for event in each.events if event.type == "withdrawn"}
+    note = "The history was replayed, and no longer shows this."
+    Event.objects.bulk_create(
+        Event(finding_id=finding_id, type=Event.Type.WITHDRAWN, at=timezone.now(), note=note)
+        for key, finding_id in finding_ids.items()
+        if key not in explained
+    )
+
+
+def flag_names(record: records.Finding, *, has_rival: bool) -> str:
+    return " ".join(sorted({*record.flags, *(["ownership_fight"] if has_rival else [])}))
+
+
+def _row(record: records.Finding, *, has_rival: bool) -> Finding:
+    error = record.error
+    title = error.summary if error else ".".join(filter(None, (record.address, record.attribute)))
+    searchable = [title, error.detail[:1000] if error else "", *record.addresses]
+    contestable = record.kind in ("perpetual", "drift") and record.remote_id and record.attribute
+    return Finding(
+        kind=record.kind,
+        status=Finding.Status.RESOLVED if record.resolved_at else Finding.Status.OPEN,
+        confirmed=record.confirmed,
+        title=title,
+        reason=record.reason,
+        address=record.address,
+        addresses=record.addresses,
+        attribute=record.attribute,
+        resource_type=record.resource_type,
+        provider=short_name(record.provider),
+        cause=record.cause,
+        category=error.category if error else "",
+        flag_names=flag_names(record, has_rival=has_rival),
+        search_text="\n".join(searchable).lower()[:MAX_SEARCH_TEXT],
+        pattern=_pattern(record),
+        remote_key=index_key(record.resource_type, record.remote_id, record.attribute) if contestable else "",
+        first_seen=record.first_seen,
+        last_seen=record.last_seen,
+        opened_at=record.opened_at,
+        resolved_at=record.resolved_at,
+        times_seen=record.times_seen,
+    )
+
+
+def _pattern(record: records.Finding) -> str:
+    if record.error:
+        return record.error.fingerprint
+    if record.kind == "perpetual":
+        return diff_pattern(record.provider, record.resource_type, record.attribute, record.cause)
+    return ""

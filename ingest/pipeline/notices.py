@@ -1,0 +1,61 @@
+"""Decides what is new about a finding.
+
+Events are rewritten by every replay, so alerts cannot hang on them. Instead, what holds of a finding now is compared
+with the notices written in its present life, which ends with a `resolved` notice.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import takewhile
+from uuid import UUID
+
+from ingest.models import Finding, Notice
+from ingest.pipeline.replay import Replay
+
+Type = Notice.Type
+BY_KIND = {"drift": Type.DRIFT, "error": Type.ERROR, "silent": Type.SILENT}
+
+
+def news_of(replay: Replay, known_runs: set[int]) -> dict[str, UUID | None]:
+    """The findings about which somebody may be told, by key, each with the upload that brought the news."""
+    arrivals = [each for each in replay.runs if each.run.pk not in known_runs and each.run.upload.may_alert]
+    if not arrivals:
+        return {}
+    # A finding that someone marked resolved comes back by being seen, with no event.
+    cause = {key: each.run for each in arrivals for key in each.seen}
+    for each in replay.runs:
+        cause |= {event.key: each.run for event in each.events}
+    # What changes before the first arrival comes from other rules or settings, and is no news.
+    return {
+        key: arrivals[-1].run.upload_id if run.pk in known_runs else run.upload_id
+        for key, run in cause.items()
+        if run.upload.may_alert and run.started_at >= arrivals[0].run.started_at
+    }
+
+
+def announce(findings: Iterable[Finding], news: dict[str, UUID | None]) -> None:
+    """Write the notices that the findings lack; quiet ones for those that are not in `news`."""
+    findings = list(findings)
+    written: dict[int, list[str]] = defaultdict(list)
+    for finding_id, type_ in Notice.objects.filter(finding__in=findings).order_by("pk").values_list("finding", "type"):
+        written[finding_id].append(type_)
+    Notice.objects.bulk_create(
+        Notice(finding=f, type=type_, upload_id=news.get(f.key), quiet=f.muted or f.key not in news)
+        for f in findings
+        for type_ in _unwritten(f, written[f.pk])
+    )
+
+
+def _unwritten(finding: Finding, written: list[str]) -> list[Type]:
+    life = set(takewhile(lambda type_: type_ != Type.RESOLVED, reversed(written)))
+    if finding.status != Finding.Status.OPEN:
+        return [Type.RESOLVED] if life and finding.status == Finding.Status.RESOLVED else []
+
+    holds = [BY_KIND[finding.kind]] if finding.kind in BY_KIND else []
+    if finding.kind == Finding.Kind.PERPETUAL and Type.CONFIRMED not in life:
+        holds.append(Type.CONFIRMED if finding.confirmed else Type.SUSPECTED)
+    if "possible_orphan" in finding.flags:
+        holds.append(Type.ORPHAN)
+    if holds and not life and (written or "regressed" in finding.flags):
+        holds.append(Type.REGRESSION)
+    return [type_ for type_ in holds if type_ not in life]

@@ -1,0 +1,112 @@
+"""From a stored upload to its runs and its redacted log."""
+
+import zlib
+from collections.abc import Iterator
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+
+from ingest.diagnosis import fingerprints
+from ingest.diagnosis.reading import read_upload
+from ingest.models import Log, Run, RunChange, Upload, Workspace
+from ingest.models.packing import index_key, pack
+from ingest.parsing import facts
+from ingest.parsing.addresses import attribute_name, without_keys
+from ingest.pipeline.payload import unseal
+from ingest.workspaces import describe, find_or_create
+
+READ_COLUMNS = [field.name for field in Run._meta.fields if field.name not in ("id", "upload", "position", "workspace")]
+
+
+def read(upload: Upload, parts: dict[str, bytes]) -> facts.Parsed:
+    return read_upload(
+        parts.get("log", b""),
+        parts.get("plan_json"),
+        parts.get("lock_file"),
+        exit_code=upload.exit_code,
+        key=settings.REDACTION_KEY,
+        patterns=settings.REDACT_PATTERNS,
+        limits=settings.LIMITS,
+    )
+
+
+def read_and_store(upload: Upload) -> None:
+    if upload.payload is None:
+        return  # Another worker finished it since the claim.
+    parsed = read(upload, unseal(upload.payload))
+    log = zlib.compress(parsed.log.encode())
+    with transaction.atomic():
+        # Of two workers that hold the same upload, as one outran its lease, only the first stores it.
+        if Upload.objects.filter(pk=upload.pk, parsed_at=None).update(parsed_at=timezone.now()):
+            Log.objects.bulk_create(
+                [Log(upload=upload, compressed=log)],
+                update_conflicts=True,
+                unique_fields=["upload"],
+                update_fields=["compressed"],
+            )
+            for workspace in store_runs(upload, parsed.runs):
+                describe(workspace, upload)
+
+
+def store_runs(upload: Upload, runs: list[facts.Run]) -> list[Workspace]:
+    """Write the runs, in place of any that the upload had, and have their workspaces replayed. Needs a transaction."""
+    # Every worker takes workspaces in the same order, so that two uploads of many units cannot deadlock.
+    workspaces = {unit: find_or_create(upload.workspace_name, unit) for unit in sorted({run.unit for run in runs})}
+    rows = [_run_row(upload, position, run, workspaces[run.unit]) for position, run in enumerate(runs)]
+
+    earlier = {
+        (position, workspace_id): pk
+        for position, workspace_id, pk in upload.runs.values_list("position", "workspace", "pk")
+    }
+    for workspace_id in sorted({row.workspace_id for row in rows} | {workspace_id for _, workspace_id in earlier}):
+        Workspace.objects.filter(pk=workspace_id).mark_dirty(upload.started_at)
+    if earlier:
+        # A run that is read again keeps its id, and so its link.
+        for row in rows:
+            row.pk = earlier.pop((row.position, row.workspace_id), None)
+        upload.runs.filter(pk__in=earlier.values()).delete()
+        RunChange.objects.filter(run__upload=upload).delete()
+
+    Run.objects.bulk_create(rows, update_conflicts=True, unique_fields=["id"], update_fields=READ_COLUMNS)
+    changes = (change for row, run in zip(rows, runs, strict=True) for change in _change_rows(row, run))
+    RunChange.objects.bulk_create(changes, batch_size=1000)
+    return list(workspaces.values())
+
+
+def _run_row(upload: Upload, position: int, run: facts.Run, workspace: Workspace) -> Run:
+    return Run(
+        upload=upload,
+        position=position,
+        workspace=workspace,
+        started_at=upload.started_at,
+        finished_at=upload.finished_at or upload.started_at,
+        tiebreak=f"{upload.digest}{position:08x}",
+        revision=upload.unit_revisions.get(run.unit) or upload.revision or upload.commit,
+        stage=run.stage,
+        outcome=run.outcome,
+        complete=run.complete,
+        change_count=sum(change.action != "read" for change in run.changes),
+        error_count=len(run.errors),
+        packed_facts=pack(run),
+        fingerprint_version=fingerprints.VERSION,
+    )
+
+
+def _change_rows(row: Run, run: facts.Run) -> Iterator[RunChange]:
+    def index(address: str, **columns: object) -> RunChange:
+        key = index_key(str(row.workspace_id), without_keys(address))
+        return RunChange(run_id=row.pk, resource_key=key, started_at=row.started_at, address=address, **columns)
+
+    for change in run.changes:
+        changed = change.leaves if change.action in ("update", "replace") else []
+        yield index(
+            change.address,
+            action=change.action,
+            result=change.result or "",
+            seconds=change.seconds,
+            attributes=[attribute_name(path) for path in dict.fromkeys(leaf.attribute for leaf in changed)],
+        )
+    failed = {error.address for error in run.errors if error.address} - {change.address for change in run.changes}
+    for address in sorted(failed):
+        yield index(address, result="failed")

@@ -1,0 +1,195 @@
+"""Runs a workspace's history through the tracker, from the last checkpoint before its dirty part. Writes nothing."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from uuid import UUID
+
+import msgspec
+from django.db import DatabaseError
+from django.db.models import Min, Q, QuerySet
+
+from ingest.diagnosis import fingerprints
+from ingest.diagnosis.errors import diagnose_errors
+from ingest.models import Assessment, Checkpoint, ProviderUse, Run, Upload, VersionChange, Workspace
+from ingest.models.packing import index_key, pack, unpack
+from ingest.models.runs import HISTORY_ORDER
+from ingest.parsing import facts
+from ingest.parsing.addresses import implied_provider
+from ingest.tracking import records, tracker
+from ingest.tracking.overlaps import mark_overlaps
+
+CHECKPOINT_EVERY = 25
+# How many runs' facts are fetched at a time.
+BATCH = 50
+
+
+class UntrackableError(Exception):
+    def __init__(self, upload_id: UUID) -> None:
+        self.upload_id = upload_id
+
+
+@dataclass
+class Replayed:
+    """One run, and what the tracker made of it. Its keys are those of `Finding` rows."""
+
+    run: Run
+    assessment: Assessment
+    events: list[records.Event]
+    seen: list[str]
+    provider_uses: list[ProviderUse]
+    version_changes: list[VersionChange]
+    providers: dict[str, str]
+
+
+@dataclass
+class Replay:
+    start: Checkpoint | None
+    memory: tracker.Memory
+    runs: list[Replayed] = field(default_factory=list)
+    checkpoints: list[Checkpoint] = field(default_factory=list)
+
+
+def replay_history(workspace: Workspace, dirty_from: datetime) -> Replay:
+    start = _checkpoint_before(workspace, dirty_from)
+    replay = Replay(start, unpack(start.packed_memory, tracker.Memory) if start else tracker.Memory())
+    history = _history(workspace, start)
+    depth = start.depth if start else 0
+    for (run, step), run_facts in zip(history, _facts([run.pk for run, _ in history]), strict=True):
+        step.run = run_facts
+        try:
+            tracked = tracker.track(replay.memory, step, _load_facts)
+        except DatabaseError:
+            raise
+        except Exception as error:
+            raise UntrackableError(run.upload_id) from error
+        replay.runs.append(_replayed(run, step, tracked))
+        step.run = _outline(run)
+        depth += 1
+        if depth % CHECKPOINT_EVERY == 0 or run is history[-1][0]:
+            replay.checkpoints.append(
+                Checkpoint(
+                    run=run,
+                    workspace=workspace,
+                    started_at=run.started_at,
+                    depth=depth,
+                    tracker_version=tracker.VERSION,
+                    fingerprint_version=fingerprints.VERSION,
+                    packed_memory=pack(replay.memory),
+                )
+            )
+    return replay
+
+
+def runs_after(workspace: Workspace, start: Checkpoint | None) -> QuerySet[Run]:
+    runs = Run.objects.filter(workspace=workspace)
+    if start is None:
+        return runs
+    later = Q(started_at__gt=start.started_at) | Q(tiebreak__gt=start.run.tiebreak)
+    return runs.filter(later, started_at__gte=start.started_at)
+
+
+def _checkpoint_before(workspace: Workspace, dirty_from: datetime) -> Checkpoint | None:
+    # A plan that was still going when a late apply began turns out to prove nothing.
+    unfinished = workspace.runs.filter(finished_at__gt=dirty_from).aggregate(first=Min("started_at"))["first"]
+    usable = workspace.checkpoints.filter(
+        started_at__lt=min(dirty_from, unfinished or dirty_from),
+        tracker_version=tracker.VERSION,
+        fingerprint_version=fingerprints.VERSION,
+    )
+    return usable.select_related("run").defer("run__packed_facts").order_by("-depth").first()
+
+
+def _history(workspace: Workspace, start: Checkpoint | None) -> list[tuple[Run, records.Step]]:
+    """The runs after the checkpoint, in order, each with a step that has only an outline of its facts."""
+
+    def steps(runs: QuerySet[Run]) -> list[tuple[Run, records.Step]]:
+        counted = runs.exclude(upload__status=Upload.Status.FAILED).select_related("upload").defer("upload__payload")
+        return [(run, _step(workspace, run)) for run in counted.order_by(*HISTORY_ORDER)]
+
+    history = steps(runs_after(workspace, start))
+    still_applying = []
+    if start and history:
+        earlier = workspace.runs.filter(stage="apply", finished_at__gt=history[0][0].started_at)
+        still_applying = steps(earlier.exclude(pk__in=runs_after(workspace, start)))
+    mark_overlaps([step for _, step in still_applying + history])
+    return history
+
+
+def _step(workspace: Workspace, run: Run) -> records.Step:
+    upload = run.upload
+    return records.Step(
+        id=run.pk,
+        upload=upload.pk.int >> 65,  # what fits a signed 64-bit integer
+        run=_outline(run),
+        started_at=run.started_at,
+        finished_at=run.finished_at,
+        commit=run.revision,
+        tracked=upload.tracked and not upload.pr and workspace.tracks(upload.branch),
+    )
+
+
+def _outline(run: Run) -> facts.Run:
+    return msgspec.convert({"stage": run.stage, "outcome": run.outcome}, facts.Run)
+
+
+def _facts(run_ids: list[int]) -> Iterator[facts.Run]:
+    for at in range(0, len(run_ids), BATCH):
+        batch = run_ids[at : at + BATCH]
+        rows = Run.objects.filter(pk__in=batch).values_list("pk", "packed_facts", "fingerprint_version")
+        stored = {run_id: (packed, version) for run_id, packed, version in rows}
+        for packed, version in (stored[run_id] for run_id in batch):
+            run = unpack(packed, facts.Run)
+            # Old and new fingerprints side by side would make every known error look new.
+            if version != fingerprints.VERSION:
+                diagnose_errors([run], None)
+            yield run
+
+
+def _load_facts(run_id: int) -> facts.Run:
+    return next(_facts([run_id]))
+
+
+def _replayed(run: Run, step: records.Step, tracked: records.Tracked) -> Replayed:
+    verdicts = {judgement.verdict for judgement in tracked.judgements}
+    return Replayed(
+        run=run,
+        assessment=Assessment(
+            run=run,
+            tracked=step.tracked,
+            overlaps_apply=step.overlaps_apply,
+            packed_judgements=pack(tracked.judgements),
+            only_noise=verdicts == {"perpetual"},
+            tool_version=tracked.tool_version,
+        ),
+        events=[records.Event(index_key(event.key), event.type, event.note) for event in tracked.events],
+        seen=[index_key(key) for key in dict.fromkeys(tracked.seen)],
+        provider_uses=_provider_uses(run, step.run, tracked.providers),
+        version_changes=[
+            VersionChange(
+                run=run,
+                workspace_id=run.workspace_id,
+                at=run.started_at,
+                provider=short_name(s),
+                source=s,
+                old=o,
+                new=n,
+            )
+            for s, o, n in tracked.upgrades
+        ],
+        providers=dict(tracked.providers),
+    )
+
+
+def short_name(source: str) -> str:
+    return source.rpartition("/")[2][:200]
+
+
+def _provider_uses(run: Run, run_facts: facts.Run, versions: dict[str, str]) -> list[ProviderUse]:
+    named = {change.provider for change in run_facts.changes} | {error.provider or "" for error in run_facts.errors}
+    # A type's prefix is only a guess at its provider, so it stands in where nothing better is known.
+    named |= set() if versions else set(map(implied_provider, run_facts.refreshed))
+    uses = {short_name(name): ProviderUse(run=run, provider=short_name(name)) for name in sorted(named) if name}
+    for source, version in versions.items():
+        uses[short_name(source)] = ProviderUse(run=run, provider=short_name(source), source=source, version=version)
+    return list(uses.values())

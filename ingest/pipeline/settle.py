@@ -1,0 +1,104 @@
+"""Brings a dirty workspace's findings in line with its history."""
+
+from django.db import transaction
+
+from ingest import silence
+from ingest.models import Assessment, Checkpoint, Event, ProviderUse, Sighting, VersionChange, Workspace
+from ingest.pipeline.findings import store_findings
+from ingest.pipeline.notices import announce, news_of
+from ingest.pipeline.regrouping import regroup
+from ingest.pipeline.replay import CHECKPOINT_EVERY, Replay, replay_history, runs_after
+from ingest.pipeline.rivals import match_rivals
+from ingest.triage import overlay
+
+
+def settle(workspace_id: int) -> None:
+    seen = Workspace.objects.filter(pk=workspace_id).first()
+    if seen is None or seen.dirty_from is None:
+        return
+    # Worked out before the lock is taken, which on SQLite holds up every other write.
+    replay = replay_history(seen, seen.dirty_from)
+    with transaction.atomic():
+        workspace = Workspace.objects.select_for_update(no_key=True).filter(pk=workspace_id).first()
+        if workspace is None or workspace.dirty_from is None:
+            return
+        if workspace.edition != seen.edition:
+            replay = replay_history(workspace, workspace.dirty_from)
+        remote_keys = _store(workspace, replay)
+    match_rivals(remote_keys)
+
+
+def _store(workspace: Workspace, replay: Replay) -> set[str]:
+    """Returns the remote keys of the findings that changed."""
+    known = _discard_replayed(workspace, replay)
+    if replay.start is None:
+        regroup(workspace, replay.memory.findings)
+    finding_ids, changed = store_findings(workspace, replay)
+    _store_runs(replay, finding_ids)
+    upgraded = _store_workspace(workspace, replay)
+
+    # A new version can end the mute of a finding that did not itself change.
+    rows = overlay(workspace.findings.all() if upgraded else workspace.findings.filter(pk__in=changed))
+    announce(rows, news_of(replay, known))
+    if workspace.expected_interval:
+        silence.judge(workspace)
+    return {row.remote_key for row in rows if row.remote_key}
+
+
+def _discard_replayed(workspace: Workspace, replay: Replay) -> set[int]:
+    """Delete what earlier replays made of these runs. Returns the runs that had been tracked before."""
+    runs = runs_after(workspace, replay.start)
+    known = set(Assessment.objects.filter(run__in=runs).values_list("run", flat=True))
+    if known:
+        for model in (Assessment, Checkpoint, Event, ProviderUse, Sighting, VersionChange):
+            model._default_manager.filter(run__in=runs).delete()
+    # Between the regular checkpoints only the latest is kept.
+    if replay.start and replay.checkpoints and replay.start.depth % CHECKPOINT_EVERY:
+        Checkpoint.objects.filter(pk=replay.start.pk).delete()
+    return known
+
+
+def _store_runs(replay: Replay, finding_ids: dict[str, int]) -> None:
+    # A finding that opened and was withdrawn within this replay never had a row, and gets none.
+    events = (
+        Event(finding_id=finding_ids[event.key], run=each.run, type=event.type, at=each.run.started_at, note=event.note)
+        for each in replay.runs
+        for event in each.events
+        if event.key in finding_ids
+    )
+    sightings = (
+        Sighting(finding_id=finding_ids[key], run=each.run, at=each.run.started_at)
+        for each in replay.runs
+        for key in each.seen
+        if key in finding_ids
+    )
+    Event.objects.bulk_create(events, batch_size=1000)
+    Sighting.objects.bulk_create(sightings, batch_size=1000)
+    Assessment.objects.bulk_create((each.assessment for each in replay.runs), batch_size=1000)
+    ProviderUse.objects.bulk_create((use for each in replay.runs for use in each.provider_uses), batch_size=1000)
+    VersionChange.objects.bulk_create(change for each in replay.runs for change in each.version_changes)
+    Checkpoint.objects.bulk_create(replay.checkpoints, batch_size=10)
+
+
+def _store_workspace(workspace: Workspace, replay: Replay) -> bool:
+    """Returns whether its providers changed."""
+    providers = workspace.providers
+    if replay.start is None:
+        workspace.last_run_at = workspace.last_plan_at = workspace.last_apply_at = None
+        workspace.last_apply_outcome, workspace.providers, workspace.tool_version = "", {}, ""
+    for each in replay.runs:
+        run = each.run
+        workspace.last_run_at = run.started_at
+        if each.assessment.tracked:
+            workspace.last_plan_at = run.started_at
+        if run.stage == "apply":
+            workspace.last_apply_at, workspace.last_apply_outcome = run.started_at, run.outcome
+        if each.assessment.tracked or run.stage == "apply":
+            workspace.providers, workspace.tool_version = each.providers, each.assessment.tool_version
+
+    stale = (workspace.trends_stale_from, workspace.dirty_from, replay.runs[0].run.started_at if replay.runs else None)
+    workspace.trends_stale_from = min(time for time in stale if time)
+    workspace.dirty_from = workspace.dirtied_at = None
+    workspace.edition += 1
+    workspace.save()
+    return bool(workspace.providers != providers)

@@ -1,0 +1,1 @@
+"""Expiring, purging and reading again what is stored."""

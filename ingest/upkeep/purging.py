@@ -1,0 +1,60 @@
+"""Removes for good. These are the only paths on which a finding is deleted."""
+
+from django.db import connection, transaction
+from django.db.models import Q
+
+from ingest.models import Finding, Log, Upload, Workspace
+from ingest.pipeline.rivals import match_rivals
+from ingest.pipeline.settle import settle
+from ingest.workspaces import replay_whole
+
+
+def purge_upload(upload: Upload) -> None:
+    """Remove an upload with all that was derived from it, as if it had never been sent."""
+    with transaction.atomic():
+        # The upload first, then its workspaces: the order in which a worker that is storing it locks them.
+        Upload.objects.select_for_update().filter(pk=upload.pk).first()
+        run_ids = set(upload.runs.values_list("pk", flat=True))
+        touched = Workspace.objects.filter(pk__in=upload.runs.values("workspace")).order_by("pk")
+        workspaces = list(touched.select_for_update(no_key=True))
+        findings = Finding.objects.filter(workspace__in=workspaces)
+        withdrawn = findings.filter(status=Finding.Status.WITHDRAWN)
+        unrelated = [finding.pk for finding in withdrawn if not _cites(finding, run_ids)]
+
+        for workspace in workspaces:
+            replay_whole(workspace)
+            # The tracker's memory holds values from every run before it.
+            workspace.checkpoints.all().delete()
+        upload.delete()
+        for workspace in workspaces:
+            settle(workspace.pk)
+        # The replay rewrote the findings that still stand. A withdrawn one keeps what it last showed.
+        withdrawn.exclude(pk__in=unrelated).delete()
+    _overwrite_journal()
+
+
+def delete_workspace(workspace: Workspace) -> None:
+    """Remove a workspace and its uploads. One that it shares with other units stays for them, less its log."""
+    with transaction.atomic():
+        names = [workspace.name, *workspace.aliases.values_list("name", flat=True)]
+        sent = Upload.objects.filter(Q(pk__in=workspace.runs.values("upload")) | Q(workspace_name__in=names, runs=None))
+        shared = sent.filter(runs__workspace__in=Workspace.objects.exclude(pk=workspace.pk)).values("pk")
+        Log.objects.filter(upload__in=shared).delete()
+        Upload.objects.filter(pk__in=sent.values("pk")).exclude(pk__in=shared).delete()
+        remote_keys = set(workspace.findings.exclude(rival=None).values_list("remote_key", flat=True))
+        # Withdrawn first, so that their rivals elsewhere lose the flag.
+        workspace.findings.update(status=Finding.Status.WITHDRAWN)
+        match_rivals(remote_keys)
+        workspace.delete()
+    _overwrite_journal()
+
+
+def _cites(finding: Finding, run_ids: set[int]) -> bool:
+    return finding.record is not None and any(evidence.run in run_ids for evidence in finding.record.evidence)
+
+
+def _overwrite_journal() -> None:
+    """SQLite zeroes deleted rows in its file, but its write-ahead log holds their old pages until it is emptied."""
+    if connection.vendor == "sqlite" and not connection.in_atomic_block:
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -1,0 +1,20 @@
+from datetime import timedelta
+
+from django.conf import settings
+from django.utils import timezone
+
+from ingest.models import Log, Upload
+
+KEEP_FAILED = timedelta(days=14)
+# Small deletes, so that uploads get their turn at SQLite's one write lock.
+BATCH = 200
+
+
+def expire() -> None:
+    """Drop old logs, and the content of uploads that failed long ago. Runs, findings and trends stay."""
+    now = timezone.now()
+    failed = Upload.objects.filter(status=Upload.Status.FAILED, done_at__lt=now - KEEP_FAILED, payload__isnull=False)
+    failed.update(payload=None)
+    old = Log.objects.filter(stored_at__lt=now - timedelta(days=settings.LOG_RETENTION_DAYS))
+    while Log.objects.filter(pk__in=old.values("pk")[:BATCH]).delete()[0]:
+        pass

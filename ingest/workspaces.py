@@ -1,0 +1,59 @@
+"""Making and changing workspaces."""
+
+from django.db import transaction
+
+from ingest.models import Alias, Label, Upload, Workspace
+from ingest.parsing.limits import LimitError
+from ingest.pipeline.parameters import branch_name, workspace_name
+from ingest.triage import apply_mute_rules
+
+MAX_NAME = 500
+
+
+def find_or_create(upload_name: str, unit: str) -> Workspace:
+    name = f"{upload_name}/{unit}" if unit else upload_name
+    if len(name) > MAX_NAME:
+        raise LimitError(f"A workspace's name with its unit's path is past the limit of {MAX_NAME} characters.")
+    return Workspace.objects.named(name).first() or Workspace.objects.get_or_create(name=name)[0]
+
+
+def describe(workspace: Workspace, upload: Upload) -> None:
+    """Take over what the upload says of its workspace."""
+    row = Workspace.objects.filter(pk=workspace.pk)
+    if upload.interval and upload.interval != workspace.expected_interval:
+        row.update(expected_interval=upload.interval)
+    if workspace.archived_at and workspace.archived_at < upload.started_at:
+        row.update(archived_at=None)
+    if upload.labels:
+        workspace.labels.exclude(name__in=upload.labels).delete()
+        Label.objects.bulk_create((Label(workspace=workspace, name=n) for n in upload.labels), ignore_conflicts=True)
+
+
+@transaction.atomic
+def rename(workspace: Workspace, name: str) -> None:
+    """The old name stays as an alias, so that no pipeline has to change. Raises `ValueError`."""
+    name = workspace_name(name)
+    if name == workspace.name:
+        return
+    if Workspace.objects.named(name).exclude(pk=workspace.pk).exists():
+        raise ValueError("Another workspace has that name, or had it.")
+    workspace.aliases.filter(name=name).delete()
+    Alias.objects.create(workspace=workspace, name=workspace.name)
+    workspace.name = name
+    workspace.save(update_fields=["name"])
+    apply_mute_rules(workspace.findings.all())
+
+
+@transaction.atomic
+def set_tracked_branch(workspace: Workspace, branch: str) -> None:
+    """Other plans count from now on, and always did: the whole history is replayed."""
+    branch = branch_name(branch)
+    if branch != workspace.tracked_branch:
+        workspace.tracked_branch = branch
+        workspace.save(update_fields=["tracked_branch"])
+        replay_whole(workspace)
+
+
+def replay_whole(workspace: Workspace) -> None:
+    first = workspace.runs.order_by("started_at").values_list("started_at", flat=True).first()
+    Workspace.objects.filter(pk=workspace.pk).mark_dirty(first or workspace.created_at)

@@ -1,0 +1,39 @@
+"""Small logs in the tool's own format, for tests of what happens after parsing."""
+
+CLEAN = "\nNo changes. Your infrastructure matches the configuration.\n"
+
+
+def plan(before="tcp", after="TCP", names=("web",), attribute="protocol"):
+    resources = "".join(
+        f"  # demo_rule.{name} will be updated in-place\n"
+        f'  ~ resource "demo_rule" "{name}" {{\n'
+        f'        id = "rule-{name}"\n'
+        f'      ~ {attribute} = "{before}" -> "{after}"\n'
+        "    }\n\n"
+        for name in names
+    )
+    return (
+        f"\nTerraform will perform the following actions:\n\n{resources}"
+        f"Plan: 0 to add, {len(names)} to change, 0 to destroy.\n"
+    )
+
+
+def apply(before="tcp", after="TCP", names=("web",), attribute="protocol"):
+    progress = "".join(
+        f"demo_rule.{name}: Modifying... [id=rule-{name}]\n"
+        f"demo_rule.{name}: Modifications complete after 0s [id=rule-{name}]\n"
+        for name in names
+    )
+    done = f"\nApply complete! Resources: 0 added, {len(names)} changed, 0 destroyed.\n"
+    return plan(before, after, names, attribute) + progress + done
+
+
+def failure(message="reading rule: AccessDenied: not authorized to perform demo:GetRule"):
+    return f'\nError: {message}\n\n  with demo_rule.web,\n  on main.tf line 1, in resource "demo_rule" "web":\n'
+
+
+def init(version):
+    return (
+        f"Initializing provider plugins...\n- Installing example/demo v{version}...\n"
+        f"- Installed example/demo v{version} (unauthenticated)\n\nTerraform has been successfully initialized!\n"
+    )

@@ -1,0 +1,88 @@
+"""The recorded histories through the API and the database. The tracker's own tests take every one in memory."""
+
+import random
+import zlib
+
+import pytest
+from django.apps import apps
+
+from ingest.models import Event, Finding, Sighting
+from ingest.pipeline import replay, settle
+from tests.expectations import faults
+from tests.recordings import history, history_names, parameters_of, recorded
+
+REPORTS = history_names("report-*")
+VARIED = ["aws-drift.color", "postgres-errors.color", "terragrunt-run-all-1-0.color", "trap-pull-request-plans.text"]
+
+
+@pytest.fixture
+def send_run(send):
+    def send_run(name, run, prefix=""):
+        plan_json = recorded(name, run["plan_json"]) if "plan_json" in run else None
+        return send(recorded(name, run["log"]), plan_json=plan_json, **parameters_of(run, prefix))
+
+    return send_run
+
+
+def outcome(prefix):
+    """All that people see of the findings, less ids."""
+    findings = Finding.objects.filter(workspace__name__startswith=prefix).exclude(status="withdrawn")
+    columns = ("key", "status", "confirmed", "reason", "flag_names", "first_seen", "last_seen", "times_seen")
+    return (
+        sorted(findings.values_list(*columns)),
+        sorted(Event.objects.filter(finding__in=findings).values_list("finding__key", "at", "type", "note")),
+        sorted(Sighting.objects.filter(finding__in=findings).values_list("finding__key", "at")),
+    )
+
+
+@pytest.mark.parametrize("name", REPORTS + VARIED)
+def test_each_upload_leaves_the_expected_findings(name, send_run, work_queue, api):
+    for run in history(name)["runs"]:
+        send_run(name, run)
+        work_queue()
+        for workspace, expected in run.get("expect", {}).items():
+            found = [api("findings", workspace=workspace, status=status)["items"] for status in ("open", "resolved")]
+            assert faults(expected, *found) == [], run["log"]
+
+
+@pytest.mark.parametrize("name", [*VARIED, "report-001-block-never-persisted.color"])
+def test_any_order_and_any_retry_end_in_the_same_findings(name, send_run, work_queue, monkeypatch):
+    for module in (replay, settle):
+        monkeypatch.setattr(module, "CHECKPOINT_EVERY", 3)
+    runs = history(name)["runs"]
+    shuffled = runs + runs[::3]
+    random.Random(name).shuffle(shuffled)
+
+    for prefix, order in (("calm/", runs), ("shuffled/", shuffled)):
+        for run in order:
+            send_run(name, run, prefix)
+            work_queue()
+
+    assert outcome("calm/")[0]
+    assert outcome("shuffled/") == outcome("calm/")
+
+
+@pytest.mark.parametrize("name", history_names("secrets-*"))
+def test_no_secret_reaches_any_table(name, load_history):
+    load_history(name)
+
+    stored = []
+    for model in apps.get_app_config("ingest").get_models():
+        for row in model._base_manager.values_list():
+            stored += [readable(value) for value in row]
+    assert [secret for secret in history(name)["secrets"] if secret in "\n".join(stored)] == []
+
+
+def readable(value):
+    return zlib.decompress(value).decode() if isinstance(value, bytes | memoryview) else str(value)
+
+
+def test_two_workspaces_that_undo_each_other_are_rivals(load_history):
+    load_history("two-workspaces-one-role.text")
+
+    fighting = Finding.objects.filter(status="open", rival__isnull=False)
+    assert sorted((f.workspace.name, f.rival.workspace.name) for f in fighting) == [
+        ("payments", "platform"),
+        ("platform", "payments"),
+    ]
+    assert all("ownership_fight" in finding.flags for finding in fighting)

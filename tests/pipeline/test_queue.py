@@ -1,0 +1,127 @@
+from datetime import timedelta
+
+import pytest
+import time_machine
+from django.utils import timezone
+
+from ingest.models import Finding, Heartbeat, Run, Upload
+from ingest.pipeline import queue, reading
+from ingest.tracking import tracker
+from tests import logs
+
+
+class Killed(BaseException):
+    """Ends a worker without reaching its except blocks."""
+
+
+def fail_with(error):
+    def fail(*_):
+        raise error
+
+    return fail
+
+
+def later(**span):
+    return time_machine.travel(timezone.now() + timedelta(**span))
+
+
+def test_an_upload_is_worked_once_however_often_it_is_woken(send):
+    send(logs.plan())
+    upload_id = Upload.objects.get().pk
+
+    assert [queue.work(upload_id), queue.work(upload_id)] == [True, False]
+    assert Run.objects.count() == 1
+
+
+def test_the_sweep_finds_an_upload_whose_wake_up_was_lost(send):
+    send(logs.plan())
+
+    with later(seconds=10):
+        assert queue.recover() == [Upload.objects.get().pk]
+        assert Heartbeat.is_recent()
+
+
+def test_a_killed_workers_upload_returns_when_its_lease_ends(send, work_queue, monkeypatch):
+    send(logs.plan())
+    with monkeypatch.context() as patch:
+        patch.setattr(reading, "read", fail_with(Killed()))
+        with pytest.raises(Killed):
+            work_queue()
+
+    with later(seconds=10):
+        assert queue.recover() == []
+    with later(minutes=1):
+        work_queue()
+    assert Upload.objects.get().status == "processed"
+
+
+def test_the_sweep_finishes_a_replay_that_a_killed_worker_began(send, work_queue, monkeypatch):
+    send(logs.failure(), exit_code=1)
+    with monkeypatch.context() as patch:
+        patch.setattr(tracker, "track", fail_with(Killed()))
+        with pytest.raises(Killed):
+            work_queue()
+
+    queue.recover()
+
+    assert (Upload.objects.get().status, Finding.objects.get().kind) == ("processed", "error")
+
+
+def test_a_log_that_keeps_killing_its_worker_fails_and_can_be_run_again(send, work_queue, monkeypatch):
+    send(logs.plan())
+    with monkeypatch.context() as patch:
+        patch.setattr(reading, "read", fail_with(Killed()))
+        for attempt in range(queue.MAX_ATTEMPTS):
+            with later(minutes=attempt), pytest.raises(Killed):
+                work_queue()
+    with later(hours=1):
+        queue.recover()
+    assert (Upload.objects.get().status, Upload.objects.get().error) == ("failed", queue.KILLED_WORKER)
+
+    assert queue.run_again(Upload.objects.get())
+    work_queue()
+
+    assert Upload.objects.get().status == "processed"
+
+
+def test_a_run_that_breaks_the_tracker_fails_alone(upload, work_queue, monkeypatch):
+    track = tracker.track
+    with monkeypatch.context() as patch:
+        patch.setattr(tracker, "track", lambda m, step, load: 1 / 0 if step.commit == "bad" else track(m, step, load))
+        broken, next_one = upload(logs.apply(), commit="bad"), upload(logs.plan(), commit="good")
+    assert (broken["status"], next_one["status"]) == ("failed", "processed")
+
+    queue.run_again(Upload.objects.get(pk=broken["id"]))
+    work_queue()
+
+    assert (Run.objects.count(), Finding.objects.get().kind) == (2, "perpetual")
+
+
+def test_large_uploads_take_turns_while_small_ones_go_on(send):
+    working, large, small = (send(logs.plan(), name).json()["id"] for name in "abc")
+    Upload.objects.exclude(pk=small).update(size=queue.LARGE)
+    Upload.objects.filter(pk=working).update(leased_until=timezone.now() + timedelta(minutes=1))
+
+    assert [queue.work(large), queue.work(small)] == [False, True]
+
+
+def test_an_upload_stuck_in_a_workspace_delays_the_others_only_for_a_while(send):
+    stuck, waiting = (send(log).json()["id"] for log in (logs.plan(), logs.CLEAN))
+    Upload.objects.filter(pk=stuck).update(leased_until=timezone.now() + timedelta(hours=1))
+    queue.work(waiting)
+    queue.recover()
+    assert Upload.objects.get(pk=waiting).status == "queued"
+
+    with later(minutes=2):
+        queue.recover()
+
+    assert Upload.objects.get(pk=waiting).status == "processed"
+
+
+def test_a_worker_with_other_keys_says_so(send, work_queue, settings):
+    send(logs.plan())
+    settings.ENCRYPTION_KEY = b"another key"
+
+    work_queue()
+
+    assert "DRIFTBOARD_ENCRYPTION_KEY" in Upload.objects.get().error
