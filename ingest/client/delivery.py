@@ -1,0 +1,126 @@
+"""What `run` and `upload` share: describe a job's output, send it, tell the verdict and settle the exit code."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from contextlib import suppress
+from pathlib import Path
+
+from . import console
+from .checkout import LOCK_FILE
+from .ci import describe_job
+from .deadline import Deadline
+from .errors import UploadError
+from .server import Server
+from .stack import Stack, read_terraform_workspace
+from .upload import Part, Upload, read_part
+from .verdict import CHANGES_PRESENT, Reply, Verdict, find_matches, gate
+
+UPLOAD_FAILED = 1
+# How long a verdict is waited for when it is only going to be printed.
+COURTESY_WAIT = 10
+# The server and most proxies refuse a request line of over 8 KiB. Units that do not fit go by their commit.
+UNIT_REVISIONS_LENGTH = 6500
+
+
+def start_budget(options: Namespace, spent: float = 0) -> Deadline:
+    """A little is kept back for starting and ending the interpreter."""
+    return Deadline(0.95 * options.timeout - spent)
+
+
+def list_facts(options: Namespace, stack: Stack, folder: Path, *, single_unit: bool) -> list[tuple[str, str]]:
+    job = describe_job()
+    facts = [
+        ("workspace", options.workspace or stack.name(read_terraform_workspace(folder, job))),
+        ("commit", options.commit or stack.commit),
+        ("url", job.url),
+        ("interval", options.interval),
+        *(("label", label) for label in options.label),
+    ]
+    if not options.as_tracked:
+        facts += [("branch", options.branch or stack.branch), ("pr", options.pr or job.pr)]
+    if options.revision or single_unit or stack.unit_revisions.keys() <= {"."}:
+        return [*facts, ("revision", options.revision or stack.revision)]
+    return facts + _list_unit_revisions(stack)
+
+
+def _list_unit_revisions(stack: Stack) -> list[tuple[str, str]]:
+    facts, room = [], UNIT_REVISIONS_LENGTH
+    for unit, revision in stack.unit_revisions.items():
+        fact = ("unit_revision", f"{'' if unit == '.' else unit}={revision}")
+        room -= len(Upload({}, [fact]).encode_query()) + 1
+        if room < 0:
+            console.say(f"Only {len(facts)} of {len(stack.unit_revisions)} units send a revision: run smaller folders.")
+            break
+        facts.append(fact)
+    return facts
+
+
+def read_lock_file(folder: Path) -> dict[str, Part]:
+    with suppress(OSError):
+        return {"lock_file": read_part(folder / LOCK_FILE)}
+    return {}
+
+
+def deliver(uploads: list[Upload], exit_code: int, options: Namespace, deadline: Deadline) -> int:
+    """Send the uploads in order, and return the job's exit code."""
+    try:
+        server = Server(options.ca_file)
+        replies = [server.send(_fit(upload), deadline) for upload in uploads]
+    except UploadError as error:
+        return give_up(str(error), exit_code, options)
+    if not (options.fail_on or options.markdown or options.strict):
+        deadline.shorten(COURTESY_WAIT)
+    replies = [server.await_verdict(reply, deadline) for reply in replies]
+    for reply in replies:
+        _announce(reply, options)
+    if options.strict and any(reply.status == "failed" for reply in replies):
+        return _fail(exit_code)
+    return _settle(exit_code, options.fail_on, [reply.verdict for reply in replies])
+
+
+def give_up(reason: str, exit_code: int, options: Namespace) -> int:
+    console.warn(f"The upload failed. {reason}")
+    _append_markdown(options.markdown, "Driftboard has no verdict: the upload failed.")
+    return _fail(exit_code) if options.strict else exit_code
+
+
+def _fail(exit_code: int) -> int:
+    return UPLOAD_FAILED if exit_code in (0, CHANGES_PRESENT) else exit_code
+
+
+def _fit(upload: Upload) -> Upload:
+    if upload.is_too_large and upload.parts.keys() >= {"log", "plan_json"}:
+        console.say("The plan's JSON is left out, to stay within the size limit.")
+        del upload.parts["plan_json"]
+    return upload
+
+
+def _announce(reply: Reply, options: Namespace) -> None:
+    if reply.status == "failed":
+        console.warn(f"The upload is stored but could not be read. {reply.error}")
+    else:
+        console.say(reply.verdict.summary if reply.verdict else "The upload is stored, with no verdict yet.")
+    console.say(reply.url)
+    _append_markdown(options.markdown, reply.verdict.markdown if reply.verdict else "Driftboard has no verdict.")
+
+
+def _settle(exit_code: int, fail_on: list[str], verdicts: list[Verdict | None]) -> int:
+    settled = gate(exit_code, fail_on, verdicts)
+    if matches := find_matches(fail_on, verdicts):
+        console.say(f"--fail-on matches {', '.join(matches)}: exit code {settled}.")
+    elif settled != exit_code:
+        console.say(f"Nothing matches --fail-on: exit code {exit_code} becomes {settled}.")
+    elif fail_on and exit_code == CHANGES_PRESENT:
+        console.say(f"No verdict accounts for the whole run: exit code {exit_code} stands.")
+    return settled
+
+
+def _append_markdown(path: str, markdown: str) -> None:
+    if not path:
+        return
+    try:
+        with Path(path).open("a", encoding="utf-8", errors="replace") as file:
+            file.write(console.hide_token(markdown).rstrip() + "\n\n")
+    except OSError as error:
+        console.warn(f"The Markdown was not written: {error}")

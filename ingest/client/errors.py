@@ -1,0 +1,13 @@
+"""The two ways in which the client fails."""
+
+
+class UsageError(Exception):
+    """The command line asks for what cannot be done. The message says what to change."""
+
+
+class UploadError(Exception):
+    """An upload did not get through. The message says why."""
+
+
+class RefusedError(UploadError):
+    """This upload was refused for what it holds. Another may get through."""

@@ -1,0 +1,52 @@
+"""What the server says of an upload, and what that means for the job's exit code."""
+
+from __future__ import annotations
+
+import json
+from typing import NamedTuple
+
+KINDS = ("new", "new-perpetual", "perpetual", "drift", "unapplied", "error")
+CHANGES_PRESENT = 2  # Terraform's -detailed-exitcode
+
+
+class Verdict(NamedTuple):
+    complete: bool
+    summary: str
+    markdown: str
+    counts: dict[str, int]
+
+
+class Reply(NamedTuple):
+    id: str
+    url: str
+    status: str
+    error: str
+    verdict: Verdict | None
+
+
+def parse_reply(body: bytes) -> Reply:
+    """Raises ValueError for anything else, such as the sign-in page of a proxy."""
+    try:
+        reply = json.loads(body)
+        verdict = reply.get("verdict")
+        if verdict is not None:
+            counts = {kind: int(verdict["counts"][kind]) for kind in KINDS}
+            verdict = Verdict(verdict["complete"] is True, str(verdict["summary"]), str(verdict["markdown"]), counts)
+        return Reply(str(reply["id"]), str(reply["url"]), str(reply["status"]), str(reply.get("error") or ""), verdict)
+    except (AttributeError, LookupError, TypeError) as error:
+        raise ValueError("not a reply to an upload") from error
+
+
+def find_matches(fail_on: list[str], verdicts: list[Verdict | None]) -> list[str]:
+    return [kind for kind in fail_on if any(verdict and verdict.counts[kind] for verdict in verdicts)]
+
+
+def gate(exit_code: int, fail_on: list[str], verdicts: list[Verdict | None]) -> int:
+    """A failure always stands. Changes pass only on a verdict that accounts for all of them."""
+    if not fail_on or exit_code not in (0, CHANGES_PRESENT):
+        return exit_code
+    if find_matches(fail_on, verdicts):
+        return CHANGES_PRESENT
+    # A 2 beside an error is not Terraform's: it is how make, for one, reports a failure.
+    understood = all(verdict and verdict.complete and not verdict.counts["error"] for verdict in verdicts)
+    return 0 if verdicts and understood else exit_code
