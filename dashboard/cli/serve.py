@@ -6,13 +6,13 @@ import socket
 import subprocess
 import sys
 import threading
+from typing import Any
 
 import click
 
 from dashboard.cli.startup import migrate, start_django
 
-# -P keeps the current folder off the path, where another project's `dashboard` or `ingest` may be.
-PYTHON = [sys.executable, "-P", "-m"]
+TERMINAL_SIGNALS = (signal.SIGINT, signal.SIGHUP)
 GRACE_SECONDS = 10
 # What plotly.py ships beside plotly.js.
 UNUSED_STATIC = ["datasets", "templates", "widgetbundle.js"]
@@ -46,27 +46,23 @@ def command(port: int, host: str) -> None:
     _greet()
     connections.close_all()
 
-    web = subprocess.Popen(
-        [
-            *PYTHON,
-            "gunicorn",
-            "dashboard.wsgi",
-            f"--bind=fd://{listener.fileno()}",
-            # The default worker is killed by an upload that is slow to arrive.
-            "--worker-class=gthread",
-            f"--workers={settings.WEB_PROCESSES}",
-            f"--threads={settings.WEB_THREADS}",
-            f"--graceful-timeout={GRACE_SECONDS // 2}",
-            # A module with no settings, or gunicorn would run a gunicorn.conf.py from the current folder.
-            "--config=python:dashboard",
-            "--limit-request-line=8190",
-            "--log-level=warning",
-            "--no-control-socket",
-            "--preload",
-        ],
-        env=os.environ | {"DRIFTBOARD_PROCESS": "web"},
-        pass_fds=[listener.fileno()],
-    )
+    gunicorn = [
+        "gunicorn",
+        "dashboard.wsgi",
+        f"--bind=fd://{listener.fileno()}",
+        # The default worker is killed by an upload that is slow to arrive.
+        "--worker-class=gthread",
+        f"--workers={settings.WEB_PROCESSES}",
+        f"--threads={settings.WEB_THREADS}",
+        f"--graceful-timeout={GRACE_SECONDS // 2}",
+        # A module with no settings, or gunicorn would run a gunicorn.conf.py from the current folder.
+        "--config=python:dashboard",
+        "--limit-request-line=8190",
+        "--log-level=warning",
+        "--no-control-socket",
+        "--preload",
+    ]
+    web = _spawn(gunicorn, env=os.environ | {"DRIFTBOARD_PROCESS": "web"}, pass_fds=[listener.fileno()])
     listener.close()
     sys.exit(_supervise(web, with_worker=not settings.REDIS_URL))
 
@@ -92,15 +88,24 @@ def _greet() -> None:
         click.echo(FIRST_UPLOAD.format(url=settings.PUBLIC_URL, token=Token.issue("first start", ["upload"])[1]))
 
 
+def _spawn(module: list[str], **options: Any) -> subprocess.Popen[bytes]:
+    """The child inherits a block on the terminal's signals: on Ctrl-C gunicorn would drop the uploads in flight."""
+    signal.pthread_sigmask(signal.SIG_BLOCK, TERMINAL_SIGNALS)
+    try:
+        return subprocess.Popen([sys.executable, "-m", *module], **options)
+    finally:
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, TERMINAL_SIGNALS)
+
+
 def _supervise(web: subprocess.Popen[bytes], *, with_worker: bool) -> int:
     """Runs until a signal comes or gunicorn ends. The worker is started anew whenever a log kills it."""
     stop = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for number in (*TERMINAL_SIGNALS, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
     worker = None
     while web.poll() is None and not stop.is_set():
         if with_worker and (worker is None or worker.poll() is not None):
-            worker = subprocess.Popen([*PYTHON, "dashboard", "worker"])
+            worker = _spawn(["dashboard", "worker"])
         stop.wait(1)
 
     children = [child for child in (web, worker) if child]

@@ -1,15 +1,14 @@
 """The recorded histories through the API and the database. The tracker's own tests take every one in memory."""
 
 import random
-import zlib
 
 import pytest
-from django.apps import apps
 
 from ingest.models import Event, Finding, Sighting
 from ingest.pipeline import replay, settle
 from tests.expectations import faults
 from tests.recordings import history, history_names, parameters_of, recorded
+from tests.stored import everything_stored
 
 REPORTS = history_names("report-*")
 VARIED = ["aws-drift.color", "postgres-errors.color", "terragrunt-run-all-1-0.color", "trap-pull-request-plans.text"]
@@ -66,15 +65,8 @@ def test_any_order_and_any_retry_end_in_the_same_findings(name, send_run, work_q
 def test_no_secret_reaches_any_table(name, load_history):
     load_history(name)
 
-    stored = []
-    for model in apps.get_app_config("ingest").get_models():
-        for row in model._base_manager.values_list():
-            stored += [readable(value) for value in row]
-    assert [secret for secret in history(name)["secrets"] if secret in "\n".join(stored)] == []
-
-
-def readable(value):
-    return zlib.decompress(value).decode() if isinstance(value, bytes | memoryview) else str(value)
+    stored = everything_stored()
+    assert [secret for secret in history(name)["secrets"] if secret in stored] == []
 
 
 def test_two_workspaces_that_undo_each_other_are_rivals(load_history):

@@ -1,0 +1,63 @@
+"""No image is built here. The file is validated, and its own commands run against real Postgres and Redis."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.deployment.loop import prove_a_perpetual_diff
+from tests.installation import Installation
+from tests.programs import require
+from tests.services import Redis, SmtpServer, wait_until
+
+ROOT = Path(__file__).parents[2]
+OURS = ("web", "worker", "beat")
+
+
+@pytest.fixture(scope="module")
+def services():
+    command = [require("docker-compose"), "config", "--format", "json"]
+    config = subprocess.check_output(command, cwd=ROOT, env=os.environ | {"POSTGRES_PASSWORD": "throwaway"})
+    return json.loads(config)["services"]
+
+
+def test_every_service_has_a_health_check(services):
+    assert {name for name, service in services.items() if "healthcheck" in service} == {*OURS, "postgres", "redis"}
+
+
+def test_our_containers_share_their_settings_and_the_folder_with_the_keys(services):
+    assert len({json.dumps([services[name]["environment"], services[name]["volumes"]]) for name in OURS}) == 1
+    assert f"DRIFTBOARD_DATA_DIR={services['web']['volumes'][0]['target']}" in (ROOT / "Dockerfile").read_text()
+
+
+def test_the_files_own_commands_run_the_whole_loop(services, postgres, tmp_path):
+    with Redis() as redis, SmtpServer() as mail:
+        installation = Installation(
+            tmp_path,
+            DATABASE_URL=postgres.create_database("compose"),
+            REDIS_URL=redis.url,
+            EMAIL_URL=mail.url,
+            DRIFTBOARD_ALERT_TO="platform@example.com",
+        )
+
+        def here(command):
+            return [word.replace("8000", str(installation.port)).replace("0.0.0.0", "127.0.0.1") for word in command]
+
+        def is_healthy(name):
+            program, *arguments = here(services[name]["healthcheck"]["test"][1:])
+            command = [Path(sys.executable).with_name(program), *arguments]
+            return subprocess.run(command, env=installation.env, capture_output=True).returncode == 0
+
+        try:
+            installation.spawn(*here(services["web"]["command"][1:]))
+            wait_until(lambda: is_healthy("web"), "the web service", 120)
+            assert not is_healthy("worker")
+            for name in ("worker", "beat"):
+                installation.spawn(*here(services[name]["command"][1:]))
+            prove_a_perpetual_diff(installation, mail, tmp_path / "stack")
+            wait_until(lambda: is_healthy("worker"), "a sweep")
+        finally:
+            installation.stop()

@@ -1,0 +1,127 @@
+import pytest
+
+from ingest import triage
+from ingest.diagnosis import errors, fingerprints
+from ingest.models import Finding, Log, Notice, Run, Upload, Workspace
+from ingest.pipeline import reading
+from ingest.upkeep.reprocessing import reprocess
+from tests import logs
+from tests.stored import everything_stored
+
+
+def reprocess_all():
+    list(reprocess(Upload.objects.all()))
+
+
+def picture():
+    findings = Finding.objects.order_by("pk").values_list("pk", "status", "cause", "record_json")
+    return list(findings), list(Run.objects.order_by("pk").values_list("pk", "outcome")), Notice.objects.count()
+
+
+@pytest.fixture
+def new_fingerprints(monkeypatch):
+    """Makes the code that of a release which fingerprints errors by `group(error)`."""
+
+    def release(group):
+        def fingerprint(error, text):
+            error.fingerprint = group(error)
+
+        monkeypatch.setattr(errors, "fingerprint_error", fingerprint)
+        monkeypatch.setattr(fingerprints, "VERSION", fingerprints.VERSION + 1)
+
+    return release
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "report-001-block-never-persisted.json",
+        "secrets-in-the-open.text",
+        "terragrunt-run-all-0-67.color",
+        "wrapped-in-atlantis.text",
+        "wrapped-in-gitlab.color",
+    ],
+)
+def test_with_the_same_parser_nothing_changes(name, load_history):
+    load_history(name, fresh=True)
+    before = picture()
+
+    reprocess_all()
+
+    assert picture() == before
+
+
+def test_a_cause_judged_before_redaction_is_kept(perpetual):
+    perpetual(attribute="password", before="Walnut-Lantern-8842", after="walnut-lantern-8842")
+
+    reprocess_all()
+
+    assert Finding.objects.get().cause == "letter_case"
+
+
+def test_versions_from_a_lock_file_are_kept(upload):
+    upload(logs.plan(), lock_file='provider "registry.terraform.io/example/demo" {\n  version = "1.4.0"\n}\n')
+
+    reprocess_all()
+
+    assert Workspace.objects.get().providers == {"example/demo": "1.4.0"}
+
+
+def test_a_new_redaction_pattern_reaches_old_logs_and_findings(perpetual, settings):
+    perpetual(after="corp-key-51ab77")
+    settings.REDACT_PATTERNS = [r"corp-key-\w+"]
+
+    reprocess_all()
+
+    assert "corp-key-51ab77" not in everything_stored()
+
+
+def test_a_failed_upload_is_read_again_and_alerts_nobody(upload, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(reading, "read", lambda *_: 1 / 0)
+        assert upload(logs.failure(), exit_code=1)["status"] == "failed"
+
+    reprocess_all()
+
+    assert (Upload.objects.get().status, Notice.objects.get().quiet) == ("processed", True)
+
+
+@pytest.mark.parametrize("how", ["reprocess", "reprocess without logs", "next upload"])
+def test_new_fingerprints_keep_the_finding_and_its_triage_and_alert_nobody(upload, new_fingerprints, how):
+    upload(logs.failure(), exit_code=1, commit="c1")
+    finding = Finding.objects.get()
+    triage.acknowledge(finding, "admin")
+    new_fingerprints(lambda error: "regrouped")
+
+    if how == "reprocess without logs":
+        Log.objects.all().delete()
+    if how == "next upload":
+        upload(logs.failure(), exit_code=1, commit="c2")
+    else:
+        reprocess_all()
+
+    regrouped = Finding.objects.get()
+    assert (regrouped.pk, regrouped.pattern, regrouped.activities.count()) == (finding.pk, "regrouped", 1)
+    assert Notice.objects.count() == 1
+
+
+def test_both_halves_of_a_split_finding_stay_muted(upload, new_fingerprints):
+    upload(logs.failure() + logs.failure().replace("web", "db"), exit_code=1, commit="c1")
+    triage.mute(Finding.objects.get(), "admin")
+    new_fingerprints(lambda error: error.address)
+
+    reprocess_all()
+
+    assert list(Finding.objects.values_list("status", "muted")) == [("open", True)] * 2
+    assert Notice.objects.filter(quiet=False).count() == 1
+
+
+def test_changing_the_secret_key_makes_no_old_diff_look_new(perpetual, upload, settings):
+    change = {"attribute": "password", "before": "", "after": "walnut-lantern-8842"}
+    finding = perpetual(**change)
+    settings.SECRET_KEY = "another key, as after a rotation of the sessions' key"
+
+    upload(logs.plan(**change), commit="c2")
+
+    assert (Finding.objects.get().pk, Finding.objects.get().times_seen) == (finding.pk, finding.times_seen + 1)
+    assert Notice.objects.count() == 1
