@@ -1,11 +1,13 @@
 """From an upload's bytes to its redacted, diagnosed facts. The server and `driftboard inspect` both come this way."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from ingest.diagnosis.causes import name_causes
 from ingest.diagnosis.errors import diagnose_errors
+from ingest.parsing.decoding import decode
 from ingest.parsing.facts import Parsed
-from ingest.parsing.limits import Limits
+from ingest.parsing.limits import Limits, UnreadableError
 from ingest.parsing.redaction import redact
 from ingest.parsing.upload import parse
 
@@ -27,7 +29,13 @@ def read_upload(
     # A cause needs the clear values: two digests cannot show that they differ by a trailing newline.
     for run in parsed.runs:
         name_causes(run)
-    redact(parsed, key, patterns)
+    redact(parsed, key, patterns, _texts([log, plan_json], limits))
     # Fingerprints and clues are cut from an error's text, so they come after its secrets are gone.
     diagnose_errors(parsed.runs, exit_code)
     return parsed
+
+
+def _texts(parts: list[bytes | None], limits: Limits) -> Iterator[str]:
+    for part in filter(None, parts):
+        with suppress(UnreadableError):  # the parser went on without that part too
+            yield decode(part, limits)

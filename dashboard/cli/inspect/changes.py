@@ -5,7 +5,7 @@ from collections.abc import Hashable
 
 from dashboard.cli.inspect.terminal import Terminal, count
 from ingest.diagnosis.catalogue import CAUSES
-from ingest.parsing.addresses import without_keys
+from ingest.parsing.addresses import attribute_name, without_keys
 from ingest.parsing.facts import Action, Change, Result, Run
 
 # Terraform's symbols, in the order shown.
@@ -42,36 +42,44 @@ def tally(run: Run) -> str:
     return ", ".join(figures) or (count(len(run.outputs), "output") if run.outputs else "")
 
 
-def print_changes(terminal: Terminal, run: Run, where: str) -> None:
+def print_changes(terminal: Terminal, run: Run, where: str, judged: set[tuple[str, str]]) -> None:
+    """`judged` has the address and attribute of each open finding, which shows its own diff."""
     if run.drift:
         terminal.heading(f"Changed outside{where}")
-        _print_resources(terminal, run.drift, planned=False)
+        _print_resources(terminal, run.drift, None)
     if run.changes:
         terminal.heading(f"Changes{where}")
-        _print_resources(terminal, run.changes, planned=True)
+        _print_resources(terminal, run.changes, judged)
     if run.outputs:
         terminal.heading(f"Outputs{where}")
         terminal.diff(run.outputs, 1)
 
 
-def _print_resources(terminal: Terminal, changes: list[Change], *, planned: bool) -> None:
+def _print_resources(terminal: Terminal, changes: list[Change], judged: set[tuple[str, str]] | None) -> None:
     groups: dict[Hashable, list[Change]] = {}
     order = list(_ACTIONS)
     for change in sorted(changes, key=lambda change: (change.result != "failed", order.index(change.action))):
         groups.setdefault(id(change) if terminal.show_all else _likeness(change), []).append(change)
     for change, *alike in terminal.first(list(groups.values()), 25, "resource", 1):
         _print_heading(terminal, change)
-        if change.action in ("update", "replace") or terminal.show_all:
-            # What forces a replacement must not be among the values that are left out.
-            terminal.diff(sorted(change.leaves, key=lambda leaf: (not leaf.forces_replacement, leaf.unknown)), 3)
-        if planned and change.cause in _COSMETIC:
-            cause = CAUSES[change.cause]
-            terminal.write((f"{cause.title}. If this comes back after an apply: ", "cyan"), cause.remedy, level=3)
+        if judged is None or terminal.show_all:
+            terminal.diff(change.leaves if change.action != "delete" or terminal.show_all else [], 3)
+        elif change.action in ("update", "replace"):
+            _print_values(terminal, change, judged)
         if alike:
-            others = f"... and {count(len(alike), 'more instance')} of {without_keys(change.address)}"
-            terminal.write(
-                (f"{others}, changing the same attributes" if change.action == "update" else others, "dim"), level=3
-            )
+            others = f"... and {count(len(alike), 'more instance')} of {without_keys(change.address)} like it"
+            terminal.write((others, "dim"), level=3)
+
+
+def _print_values(terminal: Terminal, change: Change, judged: set[tuple[str, str]]) -> None:
+    leaves = [leaf for leaf in change.leaves if (change.address, attribute_name(leaf.attribute)) not in judged]
+    # What forces a replacement must not be among the values that are left out.
+    terminal.diff(sorted(leaves, key=lambda leaf: (not leaf.forces_replacement, leaf.unknown)), 3)
+    if len(leaves) < len(change.leaves):
+        terminal.write((f"{count(len(change.leaves) - len(leaves), 'value')} under Findings", "dim"), level=4)
+    elif change.cause in _COSMETIC:
+        cause = CAUSES[change.cause]
+        terminal.write((f"{cause.title}. If this comes back after an apply: ", "cyan"), cause.remedy, level=3)
 
 
 def _likeness(change: Change) -> Hashable:

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 
 from dashboard.cli.inspect.history import History, advise
-from dashboard.cli.inspect.terminal import Terminal, count
+from dashboard.cli.inspect.terminal import BAR, Terminal
 from ingest.diagnosis.advice import Step
 from ingest.diagnosis.catalogue import CATEGORIES, CAUSES
 from ingest.parsing.facts import Diagnostic
@@ -36,7 +36,7 @@ def print_findings(terminal: Terminal, history: History) -> None:
         terminal.heading("Findings")
     elif len(history.runs) > 1:
         terminal.gap()
-        terminal.write("These runs leave no error, perpetual diff, drift or unapplied change.")
+        terminal.write("No error is left, and these runs prove no perpetual diff, drift or unapplied change.")
     for group in terminal.first(standing, 10, "finding", 1):
         _print_group(terminal, group, with_evidence=len(history.runs) > 1)
         terminal.gap()
@@ -78,10 +78,11 @@ def _print_group(terminal: Terminal, group: list[Finding], *, with_evidence: boo
         terminal.write(finding.reason, level=2)
     if with_evidence:
         evidence = "; ".join(f"run {proof.run + 1} {proof.shows}" for proof in finding.evidence)
-        terminal.write((f"Seen in {count(finding.times_seen, 'run')}: {evidence}.", "dim"), level=2)
+        terminal.write((f"Evidence: {evidence}.", "dim"), level=2)
     terminal.gap()
     advice = [advise(member) for member in group[:3]]
-    terminal.write(advice[0].summary, level=2)
+    if finding.kind in ("error", "perpetual"):  # for the others it would repeat the reason
+        terminal.write(advice[0].summary, level=2)
     for step in dict.fromkeys(step for piece in advice for step in piece.steps):
         _print_step(terminal, step)
 
@@ -92,7 +93,7 @@ def _print_error(terminal: Terminal, error: Diagnostic) -> None:
     quoted = [(line, "red") for line in error.summary.splitlines()]
     quoted += [(line, "") for line in f"{error.detail}\n{error.trace}\n{error.response}".splitlines() if line.strip()]
     for line, style in terminal.first(quoted, 10, "line", 3):
-        terminal.write((_shorten(terminal, line), style), level=2, bullet=("| ", "dim"))
+        terminal.write((_shorten(terminal, line), style), level=2, bullet=BAR)
 
 
 def _print_step(terminal: Terminal, step: Step) -> None:

@@ -23,11 +23,9 @@ def print_summary(terminal: Terminal, histories: list[History], *, knows_commits
     for history in histories:
         if history.unit:
             terminal.gap()
-            terminal.write((f" {history.unit} ", "bold reverse"), bullet=("Unit ", "bold"))
+            terminal.write((f"== {history.unit} ==", "bold blue"))
         _print_runs(terminal, history)
-        if latest := next((run for run in reversed(history.runs) if run.shows_plan or run.changes), None):
-            number = next(number for number, run in enumerate(history.runs, 1) if run is latest)
-            print_changes(terminal, latest, f" in run {number}" if len(history.runs) > 1 else "")
+        _print_latest_changes(terminal, history)
         _print_warnings(terminal, history.runs[-1])
         print_findings(terminal, history)
     if any(len(set(history.files)) > 1 for history in histories):
@@ -56,6 +54,15 @@ def _print_runs(terminal: Terminal, history: History) -> None:
     providers = {source: version for run in history.runs for source, version in run.providers.items()}
     if versions := [*tools[-1:], *(f"{source} {version}" for source, version in sorted(providers.items()))]:
         terminal.write((", ".join(versions), "dim"))
+
+
+def _print_latest_changes(terminal: Terminal, history: History) -> None:
+    numbers = [number for number, run in enumerate(history.runs, 1) if run.shows_plan or run.changes]
+    if numbers:
+        standing = [finding for finding in history.memory.findings.values() if not finding.resolved_at]
+        judged = {(address, finding.attribute) for finding in standing for address in finding.addresses}
+        where = f" in run {numbers[-1]}" if len(history.runs) > 1 else ""
+        print_changes(terminal, history.runs[numbers[-1] - 1], where, judged)
 
 
 def _print_warnings(terminal: Terminal, run: Run) -> None:

@@ -17,6 +17,8 @@ Part = str | tuple[str, str]
 INDENT = "  "
 # Prose is hard to follow when wider.
 WIDEST = 120
+# The bullet of a quotation, which runs down all its lines.
+BAR = ("| ", "dim")
 
 _SYMBOL_STYLES = {"+": "green", "-": "red", "~": "yellow", " ": ""}
 _MARK_STYLES = {"plain": "", "removed": "red", "added": "green"}
@@ -38,7 +40,7 @@ class Terminal:
             line = lead + line
             line.rstrip()
             self._console.print(line)
-            lead = Text(" " * lead.cell_len)
+            lead = lead if bullet == BAR else Text(" " * lead.cell_len)
         self._after_gap = False
 
     def gap(self) -> None:

@@ -6,13 +6,13 @@ their shape (`shapes`) and by the operator's `patterns`. Then their `copies` are
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from ingest.parsing.facts import Parsed
 from ingest.parsing.redaction.copies import Copies, parts_of
 from ingest.parsing.redaction.disguises import find_decoded
 from ingest.parsing.redaction.fields import collect_strings, configured_names, leaf_lists, rewrite_strings
-from ingest.parsing.redaction.leaves import hide_leaves
+from ingest.parsing.redaction.leaves import has_pairs, hide_leaves
 from ingest.parsing.redaction.patterns import check_pattern, find_patterns
 from ingest.parsing.redaction.scanning import find_secrets
 from ingest.parsing.redaction.spans import DIGEST, DIGEST_START, FENCE, Span, replace, settle
@@ -23,14 +23,17 @@ _BETWEEN = f"\n{FENCE}\n"
 _LONG_ID = re.compile(r"\.\.\. \[\w+=(.{81,})")
 
 
-def redact(parsed: Parsed, key: bytes, patterns: Sequence[str] = ()) -> None:
-    """Redacts the facts and the log in place. The log keeps its lines. Raises `LimitError` for a slow pattern."""
-    distinct: set[str] = set()
+def redact(parsed: Parsed, key: bytes, patterns: Sequence[str] = (), sources: Iterable[str] = ()) -> None:
+    """Redacts the facts and the log in place. The log keeps its lines. Raises `LimitError` for a slow pattern.
+
+    `sources` are the texts that were parsed. They are read only where the facts cannot tell what is secret.
+    """
+    if any(run.from_plan_json and has_pairs(run) for run in parsed.runs):
+        parsed.secrets.update(span.secret for source in sources for span in _find(source, ()) if span.certain)
     for run in parsed.runs:
         for leaves in leaf_lists(run):
             hide_leaves(leaves, key, parsed.secrets)
-        collect_strings(run, distinct)
-    strings = sorted(distinct)
+    strings = collect_strings(parsed.runs)
     # One search of all the facts' strings costs far less than one for each.
     facts = _BETWEEN.join(strings)
 
@@ -39,15 +42,16 @@ def redact(parsed: Parsed, key: bytes, patterns: Sequence[str] = ()) -> None:
     secrets = {span.secret for span in in_log + in_facts + inside_secrets if span.certain}
     secrets.update(*map(parts_of, parsed.secrets))
     if secrets:
+        copies = Copies(secrets)
         # A value that is also a name in the configuration is no secret, and addresses have to stay readable.
-        names = _BETWEEN.join(name for run in parsed.runs for name in configured_names(run))
-        copies = Copies(secrets - {span.secret for span in Copies(secrets).find(names)})
+        copies.allow(_BETWEEN.join(name for run in parsed.runs for name in configured_names(run)))
         in_log += copies.find(parsed.log)
         in_facts += copies.find(facts)
 
     in_log = settle(parsed.log, in_log)
     parsed.log = replace(parsed.log, settle(parsed.log, [*in_log, *_shortened_ids(parsed.log, in_log)]), key)
-    if rewritten := dict(_rewrite_each(strings, settle(facts, in_facts), key)):
+    if in_facts or DIGEST_START in facts:
+        rewritten = dict(_rewrite_each(strings, settle(facts, in_facts), key))
         for run in parsed.runs:
             rewrite_strings(run, rewritten)
     parsed.secrets = set()

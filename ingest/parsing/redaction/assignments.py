@@ -5,7 +5,7 @@ import re
 from ingest.parsing.redaction import blocks
 from ingest.parsing.redaction.blocks import QUOTED
 from ingest.parsing.redaction.names import Secrecy, is_secret, secrecy, words
-from ingest.parsing.redaction.spans import LINE, Span, spans_by_line
+from ingest.parsing.redaction.spans import Span, spans_by_line
 
 _LONGEST_NAME = 100
 _NAME = re.compile(rf"[\w.-]{{0,{_LONGEST_NAME}}}+")
@@ -18,12 +18,13 @@ _OPERATOR = re.compile(
 _PAIR_NAME = re.compile(r"""(?i:name|key)["']? *+[:=] *+(?:cty\.StringVal\()?["']?[\w./:-]*+$""")
 _PAIR_VALUE = re.compile(r"""[^{}\0]{1,400}?(?<![\w.-])(?i:(?:parameter)?value)(?=["']? *+[:=])""")
 _NEXT_PAIR = re.compile(r"""\b(?i:name|key)["']? *+[:=]""")
-# `.password: was cty.StringVal("a"), but now cty.StringVal("b")`
+# `.password: was cty.StringVal("a"), but now cty.StringVal("b")`, which may be wrapped at any space.
+_GAP = r'(?: |\n[^\n"]{0,200}?)'
+_GO_STRING = r'cty\.StringVal\("((?:[^"\\\0]|\\.){0,4000}+)"\)'
 _COMPARED = re.compile(
-    r'(?:was|planned|)(?<=\s|s|d)[^"\0]{0,300}?cty\.StringVal\("(?P<first>(?:[^"\\\0]|\\.){0,4000}+)"'
-    r'(?:\),?\s[^"\0.]{0,300}?(?:\.\d[^"\0]{0,300}?)?cty\.StringVal\("(?P<second>(?:[^"\\\0]|\\.){0,4000}+)")?'
+    rf'"?\]?:{_GAP}(?:was|planned{_GAP}value){_GAP}(?:{_GO_STRING}|null)'
+    rf"(?:,?{_GAP}(?:but{_GAP}now|does{_GAP}not{_GAP}match{_GAP}config{_GAP}value){_GAP}{_GO_STRING})?"
 )
-_COMPARISON = re.compile(r'"?\]?:\s[^"\0:]{0,200}?(?::\d[^"\0]{0,200}?)?\b(?=was\s|planned\s)')
 
 # A diagnostic wraps a long string at its spaces. One that starts with a space is the gap between two strings.
 _STRING = re.compile(rf'"(?![\s,)}}\]])(?P<value>{QUOTED}(?:\n[^"\\\0=]{{1,240}}+(?="))?)"?')
@@ -72,9 +73,9 @@ class Assignments:
             pair = _PAIR_VALUE.match(text, end)
             if pair and not _NEXT_PAIR.search(pair[0]):
                 start, end = pair.end() - len("value"), pair.end()
-        if (comparison := _COMPARISON.match(text, end)) and (values := _COMPARED.match(text, comparison.end())):
-            secret = [side for side in ("first", "second") if is_secret(values[side] or "", level)]
-            return [span for side in secret for span in blocks.quoted_lines(text, *values.span(side))]
+        if compared := _COMPARED.match(text, end):
+            sides = [side for side in (1, 2) if is_secret(compared[side] or "", level)]
+            return [span for side in sides for span in blocks.quoted_lines(text, *compared.span(side))]
         operator = _OPERATOR.match(text, end)
         return self._value(start, operator, level) if operator else []
 
@@ -115,6 +116,8 @@ class Assignments:
     def _bare(self, name_start: int, operator: re.Match[str], level: Secrecy) -> list[Span]:
         """An unquoted value. After a colon or a flag it may be the rest of a sentence: `token: has expired`."""
         text, start, sign = self.text, operator.end(), operator["operator"]
+        if sign == ":" and not operator["quote"] and text[name_start - 1 : name_start] not in " {[":
+            return []  # one step of an ARN or an action, as in `:secret:name`
         bare = _BARE.match(text, start)
         if not bare:
             return []
@@ -122,9 +125,6 @@ class Assignments:
         value = bare[0].rstrip(",;.)]}")
         if sign != "=" and _EXPRESSION.match(value):
             return []
-        if sign == ":" and not operator["quote"] and text[name_start - 1 : name_start] not in " {[":
-            self.value_end = 0
-            return []  # one step of an ARN or an action, as in `:secret:name`
         if "=" in sign or not (_PLAIN_WORD.fullmatch(value) or value.endswith(":") or "/" in value[:-2].rstrip("=")):
             return self._hide(start, start + len(value), level)
         if value.endswith(":") or bare[0].endswith("...") or value.lower() in _PROSE:
@@ -135,14 +135,15 @@ class Assignments:
 
     def _yaml_phrase(self, name_start: int, start: int, level: Secrecy) -> list[Span]:
         """Plain words are a value only where their name opens the line and they do not read as a sentence."""
-        line = LINE.match(self.text, blocks.line_start(self.text, name_start), start)
+        line = blocks.line_before(self.text, start)
         rest = _REST.match(self.text, start)
-        if not line or not rest or line.start("text") != name_start:
+        if not rest or line.start("text") != name_start:
             return []
-        phrase = rest[0].partition(" #")[0].split()
+        value = rest[0].partition(" #")[0]
+        phrase = value.split()
         if len(phrase) > 1 and (phrase[0].istitle() or _PROSE.intersection(phrase)):
             return []
-        return self._hide(start, start + len(rest[0].partition(" #")[0]), level)
+        return self._hide(start, start + len(value), level)
 
     def _hide(self, start: int, end: int, level: Secrecy) -> list[Span]:
         if not is_secret(self.text[start:end].strip(), level):

@@ -10,17 +10,20 @@ QUOTED = r'(?:[^"\\\n]++|\\.)*+'
 
 _BASE64 = re.compile(r"(?<![^\s\"'])[A-Za-z0-9+/]++=*+(?![^\s\"'\\-])")
 _KEY_HEADER = re.compile(r"(?:Proc-Type|DEK-Info|Version|Comment): |$")
+_KEY_LINE_END = re.compile(r"-----END|[\r\n]")
 _BRACKETED = re.compile(
     rf'"(?P<string>{QUOTED})"?(?P<is_name> *+[:=])?|(?<![\w-])(?P<name>[\w-]++) *+=|(?P<open>[\[{{(])|[\]}})]|{FENCE}'
 )
+_ESCAPED_LINE = re.compile(r"(?:[^\\]++|\\[^nr])++|\\.")
 _LONGEST_MARGIN = 400
+_LONG_WORD = 20
 
 
 def heredoc(text: str, start: int, terminator: str, level: Secrecy) -> tuple[list[Span], int]:
     """The secrets of the heredoc that opens at `start`, and its end."""
     closing = re.compile(rf"(?:^|\s){terminator}(?:,| -> .*| # .*)?$")
     spans: list[Span] = []
-    opener = _line_at(text, start)
+    opener = line_before(text, start)
     for line in _lines_after(text, opener, start):
         # A value may hold its own terminator, but a plan indents that further than the name.
         if closing.search(line["text"]) and _column(line) <= _column(opener):
@@ -33,7 +36,7 @@ def heredoc(text: str, start: int, terminator: str, level: Secrecy) -> tuple[lis
 def block_scalar(text: str, start: int, level: Secrecy) -> tuple[list[Span], int]:
     """The same for YAML's `name: |`."""
     spans: list[Span] = []
-    opener = _line_at(text, start)
+    opener = line_before(text, start)
     for line in _lines_after(text, opener, start):
         if line["text"] and _column(line) <= _column(opener):
             break
@@ -44,18 +47,13 @@ def block_scalar(text: str, start: int, level: Secrecy) -> tuple[list[Span], int
 
 def private_key(text: str, start: int) -> tuple[list[Span], int]:
     """The base64 that follows a key's BEGIN line, up to its END or, if it is cut off, to the first other text."""
-    opener = _line_at(text, start)
-    spans, position, ended = _key_line(text, start, opener.end("text"))
-    if ended:
-        return spans, position
-    for line in _lines_after(text, opener, start):
-        if _KEY_HEADER.match(line["text"]):
-            continue
-        found, end, ended = _key_line(text, *line.span("text"))
-        spans += found
-        position = end
-        if ended or not found:
-            break
+    spans, position, ended = _key_line(text, start)
+    for line in () if ended else _lines_after(text, line_before(text, start), start):
+        if not _KEY_HEADER.match(line["text"]):
+            found, position, ended = _key_line(text, line.start("text"))
+            spans += found
+            if ended or not found:
+                break
     return spans, position
 
 
@@ -93,27 +91,22 @@ def every_string(text: str, start: int) -> tuple[list[Span], int]:
 
 def quoted_lines(text: str, start: int, end: int) -> Iterator[Span]:
     """The lines of a quoted string. Those of one that escapes its line ends are found once it is unescaped."""
-    for line in re.compile(r"(?:[^\\]++|\\[^nr])++|\\.").finditer(text, start, end):
+    for line in _ESCAPED_LINE.finditer(text, start, end):
         if line[0] not in ("\\n", "\\r"):
             yield from spans_by_line(text, *line.span())
 
 
-def line_start(text: str, position: int) -> int:
-    """The start of the line, or `position` where that is too far back for a margin."""
+def line_before(text: str, position: int) -> re.Match[str]:
+    """The line up to `position`, or the end of a very long one."""
     floor = max(0, position - _LONGEST_MARGIN)
-    found = text.rfind("\n", floor, position)
-    return found + 1 if found >= 0 or not floor else position
-
-
-def _line_at(text: str, position: int) -> re.Match[str]:
-    line = LINE.match(text, line_start(text, position))
-    assert line
+    line = LINE.match(text, text.rfind("\n", floor, position) + 1 or floor, position)
+    assert line  # every part of the pattern is optional
     return line
 
 
 def _lines_after(text: str, opener: re.Match[str], start: int) -> Iterator[re.Match[str]]:
     """The following lines, less those of other Terragrunt units."""
-    for line in LINE.finditer(text, max(start, opener.end())):
+    for line in LINE.finditer(text, text.find("\n", start) + 1 or len(text)):
         if line["text"] == FENCE or (opener["snippet"] and not line["snippet"] and line["text"]):
             return
         if line["unit"] == opener["unit"]:
@@ -129,12 +122,11 @@ def _secret_line(text: str, line: re.Match[str], level: Secrecy) -> Iterator[Spa
         yield from spans_by_line(text, *line.span("text"))
 
 
-def _key_line(text: str, start: int, end: int) -> tuple[list[Span], int, bool]:
-    """The key's part of a line: all of it, or its long words where there is other text. Also where the key ends."""
-    closing = text.find("-----END", start, end)
-    end = end if closing < 0 else closing
+def _key_line(text: str, start: int) -> tuple[list[Span], int, bool]:
+    """The key's part of a line, where that ends, and whether the key does. Beside other text, only long words count."""
+    stop = _KEY_LINE_END.search(text, start)
+    end, ended = (stop.start(), stop[0] == "-----END") if stop else (len(text), False)
     runs = list(_BASE64.finditer(text, start, end))
-    kept = [
-        run for run in runs if len(run[0]) >= 20 or (run is runs[-1] and (closing >= 0 or run.span() == (start, end)))
-    ]
-    return [Span(*run.span(), run[0]) for run in kept], end, closing >= 0
+    is_last_part = ended or (len(runs) == 1 and runs[0].span() == (start, end))
+    kept = [run for run in runs if len(run[0]) >= _LONG_WORD or (is_last_part and run is runs[-1])]
+    return [Span(*run.span(), run[0]) for run in kept], end, ended

@@ -18,8 +18,8 @@ from ingest.parsing.redaction.spans import DIGEST_START, FENCE, Span, spans_by_l
 _AS_STRING, _AS_WORD, _ANYWHERE = 4, 6, 16
 # One line, or one string, of a secret document is often a common word.
 _SHORTEST_PART = 8
-# Only this much of each secret is indexed, so that a large one costs no more memory than its size.
-_ANCHOR = 48
+# A long secret is known by its pieces, and each piece is indexed by its start: time and memory stay linear.
+_PIECE, _ANCHOR = 256, 20
 # Words that the tools print themselves, without which a log could not be read again.
 _TOO_COMMON = words("""
     true false null none enabled disabled default password secret sensitive terraform opentofu resource provider module
@@ -31,17 +31,23 @@ _JSON_VALUE = re.compile(rf'"({QUOTED})"?(\s*+:)?')
 
 class Copies:
     def __init__(self, secrets: Iterable[str]) -> None:
-        # The secret that each spelling stands for.
-        self._secrets: dict[str, str] = {}
-        for secret in sorted(secrets):
-            if len(secret) >= _AS_STRING and secret.lower() not in _TOO_COMMON and DIGEST_START not in secret:
-                self._secrets |= dict.fromkeys({quote_plus(secret, errors="replace"), html.escape(secret)}, secret)
-                self._secrets |= {encoded: encoded for encoded in _in_base64(secret)} | {secret: secret}
-        self._lengths = defaultdict(set)
-        for spelling in self._secrets:
-            self._lengths[spelling[:_ANCHOR]].add(len(spelling))
+        # The secret that each piece of text is a spelling of.
+        self._secrets = {
+            piece: secret
+            for known in sorted(filter(_is_distinctive, secrets))
+            for spelling, secret in _spellings(known).items()
+            for piece in _pieces(spelling)
+        }
+        self._lengths: dict[str, set[int]] = defaultdict(set)
+        for piece in self._secrets:
+            self._lengths[piece[:_ANCHOR]].add(len(piece))
         self._anchors = Literals(self._lengths)
-        self._can_wrap = any(" " in secret for secret in self._secrets)
+        self._can_wrap = any(" " in piece for piece in self._secrets)
+
+    def allow(self, text: str) -> None:
+        """Stops looking for the secrets that `text` holds."""
+        allowed = {span.secret for span in self._find_verbatim(text)}
+        self._secrets = {piece: secret for piece, secret in self._secrets.items() if secret not in allowed}
 
     def find(self, text: str) -> Iterator[Span]:
         if self._secrets:
@@ -50,16 +56,10 @@ class Copies:
             yield from find_unwrapped(text, self._find_verbatim)
 
     def _find_verbatim(self, text: str) -> Iterator[Span]:
-        covered = 0
         for start, anchor in self._anchors.find(text):
-            for length in self._lengths[anchor]:
-                end = start + length
-                # A long secret that repeats itself would otherwise be compared again at each of its positions.
-                if length > _ANCHOR and start < covered:
-                    continue
+            for end in (start + length for length in self._lengths[anchor]):
                 secret = self._secrets.get(text[start:end])
                 if secret and end <= len(text) and _stands_alone(text, start, end):
-                    covered = end if length > _ANCHOR else covered
                     yield Span(start, end, secret)
 
 
@@ -78,6 +78,20 @@ def _unquote(string: str) -> str:
         return str(json.loads(f'"{string}"'))
     except ValueError:
         return string
+
+
+def _is_distinctive(secret: str) -> bool:
+    return len(secret) >= _AS_STRING and secret.lower() not in _TOO_COMMON and DIGEST_START not in secret
+
+
+def _spellings(secret: str) -> dict[str, str]:
+    """Each spelling that `disguises` cannot undo, and the value whose digest it gets."""
+    escaped = [secret, html.escape(secret), *([quote_plus(secret, errors="replace")] if " " in secret else [])]
+    return {encoded: encoded for encoded in _in_base64(secret)} | dict.fromkeys(escaped, secret)
+
+
+def _pieces(spelling: str) -> list[str]:
+    return [*(spelling[at : at + _PIECE] for at in range(0, len(spelling) - _PIECE, _PIECE)), spelling[-_PIECE:]]
 
 
 def _in_base64(secret: str) -> Iterator[str]:

@@ -19,17 +19,21 @@ def leaf_lists(run: Run) -> list[list[Leaf]]:
     return [run.outputs, *(change.leaves for change in chain(run.changes, run.drift))]
 
 
-def collect_strings(run: Run, strings: set[str]) -> None:
-    """Adds the run's strings, map keys among them."""
-    leaves = list(chain.from_iterable(leaf_lists(run)))
-    values: list[Any] = [getattr(fact, field) for fact in _facts(run) for field in _FREE_TEXT[type(fact)]]
-    values += [run.refreshed, *chain.from_iterable({leaf.path for leaf in leaves})]
+def collect_strings(runs: list[Run]) -> list[str]:
+    """The distinct strings of the runs, map keys among them."""
+    leaves = [leaf for run in runs for leaves in leaf_lists(run) for leaf in leaves]
+    values = [getattr(fact, field) for run in runs for fact in _facts(run) for field in _FREE_TEXT[type(fact)]]
+    values += [run.refreshed for run in runs]
+    values += chain.from_iterable({leaf.path: None for leaf in leaves})
     values += [leaf.before for leaf in leaves]
     values += [leaf.after for leaf in leaves]
+    strings: dict[str, None] = {}
+    # A level of nesting at a time, which takes no call for each value.
     while values:
-        strings.update([value for value in values if type(value) is str])
-        nested = [value for value in values if type(value) in (dict, list)]
-        values = [*chain(*nested), *chain(*(value.values() for value in nested if type(value) is dict))]
+        strings |= {value: None for value in values if type(value) is str}
+        nested = [value for value in values if type(value) is dict or type(value) is list]
+        values = [*chain(*nested), *chain(*[value.values() for value in nested if type(value) is dict])]
+    return list(strings)
 
 
 def configured_names(run: Run) -> set[str]:

@@ -1,11 +1,14 @@
 """Hides the values that a plan marks as sensitive, and those that stand under a secret's name."""
 
-import json
+import re
 from functools import lru_cache, reduce
+from itertools import chain
 from typing import Any
 
-from ingest.parsing.facts import Leaf, Path
-from ingest.parsing.redaction.names import Secrecy, is_secret, secrecy
+import msgspec
+
+from ingest.parsing.facts import Leaf, Path, Run
+from ingest.parsing.redaction.names import CUES, Secrecy, is_secret, secrecy
 from ingest.parsing.redaction.spans import DIGEST, digest, replace, settle, spans_by_line
 
 # An object such as a container's `{name = "DB_PASSWORD", value = "..."}` names its own value.
@@ -13,6 +16,14 @@ _PAIR_NAMES = ("name", "Name", "key", "Key", "ParameterKey")
 _PAIR_VALUES = ("value", "Value", "ParameterValue")
 # A smaller number under a secret's name is a count or a duration.
 _SMALLEST_SECRET = 100_000
+_NESTED = frozenset({dict, list})
+_CUE = re.compile("|".join(sorted(CUES)).encode())
+
+
+def has_pairs(run: Run) -> bool:
+    """Whether the run changes the value of a pair. Its name, if that stays the same, is in no leaf."""
+    changes = chain(run.drift, (change for change in run.changes if change.action in ("update", "replace")))
+    return any(leaf.path[-1] in _PAIR_VALUES for change in changes for leaf in change.leaves if leaf.path)
 
 
 def hide_leaves(leaves: list[Leaf], key: bytes, secrets: set[str]) -> None:
@@ -28,8 +39,13 @@ def hide_leaves(leaves: list[Leaf], key: bytes, secrets: set[str]) -> None:
                 labels = {other.path[:-1]: other for other in leaves if other.path and other.path[-1] in _PAIR_NAMES}
             label = labels.get(leaf.path[:-1], Leaf(()))
             level = _secrecy_of_pair([label.before, label.after], _secrecy_of(leaf.path[:-1]) or Secrecy.NONE)
-        if level or type(leaf.before) in (dict, list) or type(leaf.after) in (dict, list):
+        if level or ((type(leaf.before) in _NESTED or type(leaf.after) in _NESTED) and _holds_a_cue(leaf)):
             leaf.before, leaf.after = _hide(leaf.before, level, key, secrets), _hide(leaf.after, level, key, secrets)
+
+
+def _holds_a_cue(leaf: Leaf) -> bool:
+    """Far quicker than walking a nested value for its names."""
+    return bool(_CUE.search(msgspec.json.encode([leaf.before, leaf.after]).lower()))
 
 
 @lru_cache(maxsize=4096)
@@ -50,7 +66,7 @@ def _hide_whole(value: Any, key: bytes, secrets: set[str]) -> str | None:
     if isinstance(value, str):
         secrets.add(value)
         return digest(value, key)
-    return digest(json.dumps(value, sort_keys=True), key)
+    return digest(msgspec.json.encode(value, order="sorted").decode(), key)
 
 
 def _hide(value: Any, level: Secrecy, key: bytes, secrets: set[str]) -> Any:

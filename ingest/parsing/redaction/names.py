@@ -3,6 +3,7 @@
 import re
 from enum import IntEnum
 from functools import lru_cache
+from itertools import pairwise
 
 
 class Secrecy(IntEnum):
@@ -70,10 +71,10 @@ def secrecy(name: str, parent: Secrecy = Secrecy.NONE) -> Secrecy:
         return min(parent, Secrecy.POSSIBLE)
     if _SECRET.search(last) or (last == "key" and (before in _SECRET_KEYS or "secret" in parts)):
         return Secrecy.CERTAIN
-    if parent or last in _POSSIBLE or any(map(_SECRET.search, parts)):
+    holds_a_key = any(first in _SECRET_KEYS and second == "key" for first, second in pairwise(parts))
+    if parent or last in _POSSIBLE or holds_a_key or any(map(_SECRET.search, parts)):
         return Secrecy.POSSIBLE
-    pairs = zip(parts, parts[1:], strict=False)  # noqa: RUF007
-    return Secrecy.POSSIBLE if any(a in _SECRET_KEYS and b == "key" for a, b in pairs) else Secrecy.NONE
+    return Secrecy.NONE
 
 
 def is_secret(value: str, level: Secrecy) -> bool:

@@ -20,7 +20,7 @@ MARGIN = (
     r"(?P<snippet> {1,3}\d{1,4}: )?"
 )
 # A plan's markers cannot be told from a value's own, so both stay, in a log and in a value alike.
-LINE = re.compile(rf"^{MARGIN}(?P<indent>[ \t]*+)(?:[-+~!] ++)*+(?P<text>(?:.*\S)?).*\n?", re.MULTILINE)
+LINE = re.compile(rf"{MARGIN}(?P<indent>[ \t]*+)(?:[-+~!] ++)*+(?P<text>(?:.*\S)?).*\n?", re.MULTILINE)
 
 _KEPT = re.compile(r"\s*+(?:(?i:bearer|basic|token) ++|-----(?:BEGIN|END) [A-Z0-9 ]++-----$)?")
 
@@ -59,7 +59,9 @@ def settle(text: str, spans: Iterable[Span]) -> list[Span]:
     joined: list[Span] = []
     # Of two spans with one extent, the shorter secret is the one that was unescaped.
     for span in sorted(spans, key=lambda span: (span.start, -span.end, len(span.secret))):
-        if not joined or span.start >= joined[-1].end:
+        if joined and span.start <= joined[-1].end and span.secret == joined[-1].secret:  # pieces of one copy
+            joined[-1] = joined[-1]._replace(end=max(span.end, joined[-1].end))
+        elif not joined or span.start >= joined[-1].end:
             joined.append(span)
         elif span.end > joined[-1].end:
             joined[-1] = Span(joined[-1].start, span.end, "")
