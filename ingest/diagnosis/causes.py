@@ -2,16 +2,23 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import zip_longest
 from typing import Any
 
-from ingest.diagnosis.equivalence import are_equivalent, canonical, load_document, spell
-from ingest.parsing.addresses import attribute_name
-from ingest.parsing.facts import Change, Leaf, Path, Run
+from ingest.diagnosis.equivalence import are_equivalent, canonical, load_document, read_moment, spell
+from ingest.parsing.facts import Change, Leaf, Run
+from ingest.parsing.identity import by_attribute
 
-_EMPTY: tuple[Any, ...] = (None, "", [], {}, 0)
+# A field is a path without its indexes: where a value stands, whichever member of a list holds it.
+Field = tuple[str, ...]
+
+_NOTHING: tuple[Any, ...] = (None, "", [], {})
+# Providers built on the older SDK cannot tell zero or false from null.
+_EMPTY = (*_NOTHING, 0)
 _SEPARATORS = re.compile(r"[\s,;]+")
-_TIME_OR_UUID = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d|\b20\d{12}\b|^1[5-9]\d{8}(?:\d{3})?$")
+_STAND_IN = re.compile(r"(?i).{0,8}\*{3,}.{0,8}|\W*(?:redacted|hidden|masked|sensitive)\W*")
+_STAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d|\b20\d{12}\b")
 
 
 def name_causes(run: Run) -> None:
@@ -23,87 +30,97 @@ def name_causes(run: Run) -> None:
 
 
 def _name_causes(change: Change) -> None:
-    attributes: dict[Path, list[Leaf]] = defaultdict(list)
-    for leaf in change.leaves:
-        attributes[leaf.attribute].append(leaf)
-    causes = {path: _cause_of_attribute(leaves) for path, leaves in attributes.items()}
-    change.causes = {attribute_name(path): cause for path, cause in causes.items()}
-    if attributes:
-        change.cause = causes[max(attributes, key=lambda path: _weight(attributes[path], causes[path]))]
+    attributes = by_attribute(change.leaves)
+    change.causes = causes = {name: _cause_of_attribute(leaves) for name, leaves in attributes.items()}
+    if causes:
+        votes = Counter(causes.values())
+        driver = max(causes, key=lambda name: (*_weigh(attributes[name], causes[name]), votes[causes[name]]))
+        change.cause = causes[driver]
     elif change.reason == "replace_by_triggers":
         change.cause = "always_changing"
 
 
-def _weight(leaves: Sequence[Leaf], cause: str) -> tuple[bool, ...]:
-    """How likely these leaves are to drive a change, rather than follow from it or ride along."""
+def _weigh(leaves: Sequence[Leaf], cause: str) -> tuple[bool, ...]:
+    """How likely an attribute is to drive its change, rather than follow from it or ride along."""
     return (
         any(leaf.forces_replacement for leaf in leaves),
         not all(leaf.write_only for leaf in leaves),
-        not all(leaf.unknown for leaf in leaves),
+        cause != "always_changing" or not any(leaf.unknown for leaf in leaves),
         cause != "empty_vs_null",
         cause != "sensitive",
     )
 
 
 def _cause_of_attribute(leaves: list[Leaf]) -> str:
+    leaves = [leaf for leaf in leaves if leaf.forces_replacement] or leaves
     if len(leaves) == 1:
         return _cause_of_leaf(leaves[0])
-    leaves = [leaf for leaf in leaves if leaf.forces_replacement] or leaves
-    known = [leaf for leaf in leaves if not leaf.unknown and not leaf.write_only]
-    if not known:
-        return _cause_of_leaf(leaves[0])
-    visible = [leaf for leaf in known if not _is_hidden(leaf)]
-    telling = [leaf for leaf in visible if not _only_emptiness(leaf.before, leaf.after)]
-    if not telling:
-        return "sensitive" if len(visible) < len(known) else "empty_vs_null"
-    remaining = _cancel_moves(telling)
-    if not remaining:
-        if any(leaf.encoded_at for leaf in telling):
-            return "encoding"
-        if len(visible) < len(known):
-            return "sensitive"
-        return "empty_vs_null" if len(telling) < len(visible) else "ordering"
-    return Counter(map(_cause_of_leaf, remaining)).most_common(1)[0][0]
+    # Whatever becomes unknown or hidden was printed with its old value too, which proves nothing.
+    obscured = {_field(leaf) for leaf in leaves if leaf.unknown or leaf.sensitive or leaf.write_only}
+    shown = [leaf for leaf in leaves if _field(leaf) not in obscured]
+    remote, wanted = _gather(shown, "before"), _gather(shown, "after")
+    causes = Counter(_cause_of_leaf(leaf) for leaf in shown if leaf.reformatted)
+    causes.update(_causes_of_fields(remote, wanted))
+    if causes:
+        return causes.most_common(1)[0][0]
+    if any(values != wanted[field] for field, values in remote.items()):
+        return "ordering"
+    return _cause_of_unseen_difference(leaves, shown)
 
 
-def _cancel_moves(leaves: list[Leaf]) -> list[Leaf]:
-    """What still differs once positions are ignored: a changed member of a set is printed as removed and added."""
-    removed: dict[Path, list[Any]] = defaultdict(list)
-    added: dict[Path, list[Any]] = defaultdict(list)
+def _cause_of_unseen_difference(leaves: list[Leaf], shown: list[Leaf]) -> str:
+    """For members that are removed and added again with the same values."""
+    if any(leaf.sensitive for leaf in leaves):
+        return "sensitive"
+    if any(leaf.unknown for leaf in leaves) and any(leaf.member_at or not shown for leaf in leaves):
+        return "always_changing"
+    if all(leaf.before in _EMPTY and leaf.after in _EMPTY for leaf in shown):
+        return "empty_vs_null" if shown else "sensitive"
+    if any(leaf.encoded_at for leaf in shown):
+        return "encoding"
+    if any(isinstance(leaf.after, str) and "\n" in leaf.after for leaf in shown):
+        return "whitespace"
+    remote, wanted = ([value for leaf in shown if (value := getattr(leaf, side)) in _EMPTY[1:]] for side in _SIDES)
+    return "ordering" if remote == wanted else "empty_vs_null"
+
+
+_SIDES = ("before", "after")
+
+
+def _field(leaf: Leaf) -> Field:
+    return tuple(step for step in leaf.path if isinstance(step, str))
+
+
+def _gather(leaves: list[Leaf], side: str) -> dict[Field, list[Any]]:
+    """The values that are not empty, by field. A changed member of a set is printed as removed and added whole."""
+    values: dict[Field, list[Any]] = defaultdict(list)
     for leaf in leaves:
-        field = tuple(step for step in leaf.path if isinstance(step, str))
-        _spread(leaf.before, field, removed)
-        _spread(leaf.after, field, added)
-    remaining = [leaf for leaf in leaves if leaf.reformatted]
-    for field in removed | added:
-        old, new = _without(removed[field], added[field]), _without(added[field], removed[field])
-        old, new = (sorted(values, key=lambda value: spell(value).lower()) for values in (old, new))
-        old, new = old + [None] * (len(new) - len(old)), new + [None] * (len(old) - len(new))
-        remaining += [Leaf(field, before, after) for before, after in zip(old, new, strict=True)]
-    return remaining
+        for field, value in _scalars(_field(leaf), getattr(leaf, side)):
+            values[field].append(value)
+    return values
 
 
-def _spread(value: Any, field: Path, into: dict[Path, list[Any]]) -> None:
+def _scalars(field: Field, value: Any) -> Iterator[tuple[Field, Any]]:
     if isinstance(value, dict):
         for key, member in value.items():
-            _spread(member, (*field, key), into)
+            yield from _scalars((*field, str(key)), member)
     elif isinstance(value, list):
         for member in value:
-            _spread(member, field, into)
+            yield from _scalars(field, member)
     elif value not in _EMPTY:
-        into[field].append(value)
+        yield field, spell(value)
 
 
-def _without(values: list[Any], others: list[Any]) -> list[Any]:
-    return list((Counter(values) - Counter(others)).elements())
-
-
-def _is_hidden(leaf: Leaf) -> bool:
-    return leaf.sensitive and leaf.before is None and leaf.after is None
-
-
-def _only_emptiness(before: Any, after: Any) -> bool:
-    return before in _EMPTY and after in _EMPTY and not (before is None and after is None)
+def _causes_of_fields(remote: dict[Field, list[Any]], wanted: dict[Field, list[Any]]) -> Iterator[str]:
+    """A cause for each value that is on one side only, paired with its likeliest counterpart."""
+    for field in remote | wanted:
+        had, has = Counter(remote[field]), Counter(wanted[field])
+        lost, gained = (sorted(rest.elements(), key=str.casefold) for rest in (had - has, has - had))
+        for before, after in zip_longest(lost, gained):
+            if before and after:
+                yield _compare(before, after)
+            else:
+                yield "value_overridden" if lost and gained else "server_default" if before else "not_persisted"
 
 
 def _cause_of_leaf(leaf: Leaf) -> str:
@@ -112,24 +129,24 @@ def _cause_of_leaf(leaf: Leaf) -> str:
     if leaf.sensitive or leaf.write_only:
         return "sensitive"
     if leaf.reformatted:
-        is_json = leaf.encoded_at or not isinstance(leaf.before, str) or leaf.before.lstrip().startswith(("{", "["))
-        return "encoding" if is_json else "whitespace"
-    if leaf.before is None and leaf.after is None:
-        return "empty_vs_null"
+        return "encoding" if leaf.encoded_at else "whitespace"
     if leaf.before in _EMPTY and leaf.after in _EMPTY:
         return "empty_vs_null"
-    if leaf.before in (None, "", [], {}):
-        return "not_persisted"
-    if leaf.after in (None, "", [], {}):
-        return "server_default"
-    before, after = spell(leaf.before), spell(leaf.after)
     if leaf.encoded_at and canonical(leaf.before) == canonical(leaf.after):
         return "encoding"
+    if leaf.before in _EMPTY:
+        return "not_persisted"
+    if leaf.after in _NOTHING:
+        return "server_default"
+    if not isinstance(leaf.before, str) and not isinstance(leaf.after, str):
+        return "value_overridden"
+    return _compare(spell(leaf.before), spell(leaf.after))
+
+
+def _compare(before: str, after: str) -> str:
+    if before == after:
+        return "equivalent_value"  # 1 and "1"
     return next((cause for cause, holds in COMPARISONS if holds(before, after)), "value_overridden")
-
-
-def _same_but_for_whitespace(before: str, after: str) -> bool:
-    return before != after and before.split() == after.split()
 
 
 def _same_document(before: str, after: str) -> bool:
@@ -137,28 +154,38 @@ def _same_document(before: str, after: str) -> bool:
     return document is not None and canonical(document) == canonical(load_document(after))
 
 
-def _same_but_for_spacing(before: str, after: str) -> bool:
-    return before != after and "".join(before.split()) == "".join(after.split())
+def _same_but_for_whitespace(before: str, after: str) -> bool:
+    return "".join(before.split()) == "".join(after.split())
 
 
 def _same_but_for_case(before: str, after: str) -> bool:
-    return before != after and before.casefold() == after.casefold()
+    return before.casefold() == after.casefold()
 
 
 def _same_words(before: str, after: str) -> bool:
-    return before != after and sorted(_SEPARATORS.split(before)) == sorted(_SEPARATORS.split(after))
+    words, others = _SEPARATORS.split(before), _SEPARATORS.split(after)
+    return words != others and sorted(words) == sorted(others)
 
 
-def _both_moments(before: str, after: str) -> bool:
-    return all(len(text) < 200 and _TIME_OR_UUID.search(text) for text in (before, after))
+def _is_withheld(before: str, after: str) -> bool:
+    """The API answers with stars in place of a secret."""
+    return bool(_STAND_IN.fullmatch(before))
+
+
+def _moves_on(before: str, after: str) -> bool:
+    """A later time, alone or in the same text as before."""
+    then, now = read_moment(before), read_moment(after)
+    if then and now:
+        return now > then and bool(_STAMP.search(after))
+    return _STAMP.sub("", before) == _STAMP.sub("", after)
 
 
 COMPARISONS: tuple[tuple[str, Callable[[str, str], bool]], ...] = (
     ("whitespace", _same_but_for_whitespace),
-    ("encoding", _same_document),
-    ("whitespace", _same_but_for_spacing),
     ("letter_case", _same_but_for_case),
+    ("encoding", _same_document),
     ("ordering", _same_words),
     ("equivalent_value", are_equivalent),
-    ("always_changing", _both_moments),
+    ("sensitive", _is_withheld),
+    ("always_changing", _moves_on),
 )

@@ -3,10 +3,12 @@
 import ipaddress
 import json
 import re
+from base64 import b64encode
 from collections.abc import Callable
 from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any
+from urllib.parse import unquote
 
 # Parsing YAML takes about a second per megabyte.
 MAX_YAML = 100_000
@@ -16,7 +18,7 @@ _NUMBER = r"\d{1,20}(?:\.\d{1,20})?"
 _SECONDS = {"ms": Decimal("0.001"), "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800, "y": 31536000}
 _DURATION = re.compile(rf"({_NUMBER}) ?(ms|[smhdwy])(?:ec(?:ond)?|in(?:ute)?|our|ay|eek|ear)?s? ?")
 _CLOCK = re.compile(r"(\d{1,4}):(\d\d)(?::(\d\d))?")
-_QUANTITY = re.compile(rf"(-?{_NUMBER}) ?(?:(m)|([kKMGTP])(i)?[bB]?)?")
+_QUANTITY = re.compile(rf"(-?{_NUMBER}(?:e[+-]?\d\d?)?) ?(?:(m)|([kKMGTP])(i)?[bB]?)?")
 _BOOLEANS = {"true": 1, "yes": 1, "on": 1, "enabled": 1, "false": 0, "no": 0, "off": 0, "disabled": 0}
 _ALIASES = (
     {"-1", "all", "any", "*"},
@@ -29,6 +31,7 @@ _ALIASES = (
     {"varchar", "character varying", "string", "text"},
 )
 _URL_EXTRAS = re.compile(r"^[a-z]+://|:(?:80|443)(?=/|$)|\.git$")
+_PUNCTUATION = re.compile(r"""[\s"'`\\]|(?<=[a-z])[_-]|[_-](?=[a-z])""")
 _VERSION = re.compile(r"v?\d+(?:\.\w+)*")
 
 
@@ -80,13 +83,14 @@ def are_equivalent(one: str, other: str) -> bool:
         any((meaning := read(one)) is not None and meaning == read(other) for read in _READERS)
         or any(short in names and long in names for names in _ALIASES)
         or _abbreviates(short, long)
+        or any(b64encode(a.encode(errors="replace")).decode() == b for a, b in ((one, other), (other, one)))
     )
 
 
 def _abbreviates(short: str, long: str) -> bool:
     """A name for its ARN, link or FQDN, a digest's tag, or a version less its patch level."""
     if len(short) < 2:
-        return False
+        return short == "@" and "." in long  # a DNS zone's apex
     if _VERSION.fullmatch(short):
         return long.startswith((f"{short}.", f"{short}-")) or long == f"v{short}" or f":{short}:" in long
     if long.endswith((f"/{short.lstrip('/')}", f":{short}")) or long.startswith((f"{short}@", f"{short}:")):
@@ -119,7 +123,7 @@ def _binary_quantity(text: str) -> Decimal | None:
     return _quantity(text, base=1024)
 
 
-def _moment(text: str) -> datetime | None:
+def read_moment(text: str) -> datetime | None:
     try:
         moment = datetime.fromisoformat(text.removesuffix(" UTC"))
     except ValueError:
@@ -136,12 +140,12 @@ def _network(text: str) -> object:
 
 def _locator(text: str) -> str:
     """A host name, path or URL, less what APIs add and strip."""
-    return _URL_EXTRAS.sub("", text.lower()).strip("./\"'")
+    return _URL_EXTRAS.sub("", unquote(text).lower()).strip("./; ")
 
 
-def _name(text: str) -> str | None:
-    """`West Europe` and `westeurope`, or `READ_ONLY` and `read-only`."""
-    return re.sub(r"(?<=[a-z])[ _-]|[ _-](?=[a-z])", "", text.lower())
+def _name(text: str) -> str:
+    """`West Europe` and `westeurope`, `READ_ONLY` and `read-only`, or an identifier with and without quotes."""
+    return _PUNCTUATION.sub("", text.lower())
 
 
 _READERS: tuple[Callable[[str], object], ...] = (
@@ -150,6 +154,6 @@ _READERS: tuple[Callable[[str], object], ...] = (
     _seconds,
     _quantity,
     _binary_quantity,
-    _moment,
+    read_moment,
     _network,
 )

@@ -2,17 +2,17 @@
 
 import re
 
-from ingest.diagnosis.clues import find_clues
+from ingest.diagnosis.clues import find_clues, find_response_clues
 from ingest.diagnosis.fingerprints import fingerprint_error
 from ingest.diagnosis.locating import locate_errors
 from ingest.diagnosis.masking import flatten, mask
-from ingest.diagnosis.rules import Rule, find_rule
+from ingest.diagnosis.rules import Evidence, Rule, find_rule
 from ingest.parsing.facts import Diagnostic, Run
 
 _CRASH = re.compile(r"The \S+ plugin crashed")
 _PLUGIN_DIED = re.compile(r"Plugin did not respond|Plugin error|.{0,200}transport is closing")
-_CANCELLED = re.compile(r"Request cancell?ed|execution halted|[Oo]peration cancell?ed$")
-_UNCONFIGURED = re.compile(r"Invalid provider configuration$")
+_CANCELLED = re.compile(r"Request cancell?ed$|execution halted|[Oo]peration cancell?ed$")
+_FOLLOWS = re.compile(r"Invalid provider configuration$|Failed to persist state to backend")
 
 
 def diagnose_errors(runs: list[Run], exit_code: int | None) -> None:
@@ -21,20 +21,27 @@ def diagnose_errors(runs: list[Run], exit_code: int | None) -> None:
         _add_unexplained_exit(runs, exit_code)
     for run in runs:
         run.errors = _drop_echoes(run)
-        texts = [_flatten(error) for error in run.errors]
-        for error, text in zip(run.errors, texts, strict=True):
-            error.clues = find_clues(error, text)
-            rule = match_rule(error)
-            error.category = rule.category if rule else "unknown"
+        for error in run.errors:
+            error.clues = find_clues(error, _flatten(error))
+            _categorise(error)
         locate_errors(run)
-        for error, text in zip(run.errors, texts, strict=True):
-            fingerprint_error(error, text)
+        for error in run.errors:
+            fingerprint_error(error, _flatten(error))
+            # Only now, as turning TF_LOG on must not make an old error look new.
+            error.clues = find_response_clues(error.response) | error.clues
+            if error.response and error.category == "unknown":
+                _categorise(error)
 
 
 def match_rule(error: Diagnostic) -> Rule | None:
     """The rule that gives an error, with its clues, its category."""
     code, status = (error.clues.get(clue, "") for clue in ("error_code", "http_status"))
-    return find_rule(flatten(error.summary), mask(_flatten(error)), code, status)
+    return find_rule(Evidence(flatten(error.summary), error.context, code.replace("_", ""), status, mask(_flatten(error))))
+
+
+def _categorise(error: Diagnostic) -> None:
+    rule = match_rule(error)
+    error.category = rule.category if rule else "unknown"
 
 
 def _flatten(error: Diagnostic) -> str:
@@ -67,7 +74,7 @@ def _drop_echoes(run: Run) -> list[Diagnostic]:
         if len(suspects) == len(crashes) == 1:
             crashes[0].address = crashes[0].address or suspects.pop()
         errors = [error for error in errors if not _PLUGIN_DIED.match(error.summary)]
-    errors = [error for error in errors if not _UNCONFIGURED.match(error.summary)] or errors
+    errors = [error for error in errors if not _FOLLOWS.match(error.summary)] or errors
 
     faults = [error for error in errors if not _CANCELLED.match(error.summary)]
     if crashes or any(_PLUGIN_DIED.match(error.summary) for error in faults):

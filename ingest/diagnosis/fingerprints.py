@@ -11,8 +11,8 @@ from ingest.parsing.facts import Diagnostic
 VERSION = 1
 
 # These strike whichever resources happen to be in flight, so the resource's type says nothing about the fault.
-_OF_THE_PROVIDER = {"auth", "network", "provider_crash"}
-_OF_THE_RUN = {"interrupted", "state_lock", "state_backend", "stale_plan"}
+_OF_THE_PROVIDER = {"auth", "network", "provider_crash", "interrupted"}
+_OF_THE_RUN = {"state_lock", "state_backend", "stale_plan"}
 
 # A remote that adds a key chose its name. Elsewhere the user did, and one bug would split into a pattern per tag.
 _MAP_KEY = re.compile(r"[.\[].*", re.DOTALL)

@@ -3,46 +3,51 @@
 import re
 from collections import defaultdict
 
-from ingest.diagnosis.masking import flatten
+from ingest.diagnosis.masking import MAX_HEAD
 from ingest.parsing.addresses import ADDRESS, implied_provider, without_keys
 from ingest.parsing.facts import Diagnostic, Run
 
 # The sentences in which core names the resource. A bare address could as well be a host name.
 _NAMED = re.compile(
-    r"(?:expanding the plan for|applying changes to|invalid value for|unknown value for|[Ee]rror decoding|"
-    r"current state of|existing object to|after apply for|value for|\bResource(?: instance)?|^)"
-    rf" ?\"?(?=(?:module|data)\.|[a-z\d]+_)({ADDRESS})"
+    r"(?:expanding the plan for|applying changes to|(?:planned an invalid|indicated an unknown|produced an invalid) "
+    r"value(?: after apply)? for|Error decoding|current state of|existing object to|managing a remote object for|"
+    r"To work with|(?:^|\. )(?:Resource|Instance)(?: instance)?(?= (?:module\.|[\w-]+_)))"
+    rf' "?({ADDRESS})|^(?=module\.|data\.|[a-z\d-]+_)({ADDRESS}): '
 )
-_DECLARED = re.compile(r'(resource|data|ephemeral) "([\w-]+)" "([\w-]+)"')
-_PROVIDER = re.compile(
+_DECLARED = re.compile(r'(resource|data|ephemeral)[ ."]+([\w-]+)[ ."]+([\w-]+)')
+# A provider's source is more exact than a resource's type, which google and google-beta share.
+_SOURCE = re.compile(r'\b[Pp]rovider[ \[\\"]{1,4}(?:[\w.:-]+/){1,2}([\w-]+)')
+_MENTIONED = re.compile(
     r"terraform-provider-([a-z\d-]+)"
-    r'|\b[Pp]rovider[ \["]{1,3}(?:[\w.:-]+/){1,2}([\w-]+)'
-    r'|\b[Pp]rovider[ .]"([\w-]+)"'
+    r'|\b[Pp]rovider "([\w-]+)"'
+    r"|(?:while installing|registry\.(?:terraform\.io|opentofu\.org))[ /](?:[\w.-]+/){1,2}([\w-]+)(?![\w/-])"
     r"|configuring (?:the )?Terraform (\w+) Provider"
 )
 _WITHOUT_RESOURCE = {"state_lock", "state_backend", "stale_plan", "init"}
 
 
 def locate_errors(run: Run) -> None:
+    if not run.errors:
+        return
     for error in run.errors:
-        error.address = error.address or _named_address(error)
+        error.address = error.address or _find(_NAMED, error.detail) or _find(_NAMED, error.summary)
     _place_on_unfinished(run)
-    providers = {change.address: change.provider for change in run.changes} if run.errors else {}
+    providers = {change.address: change.provider for change in run.changes}
     for error in run.errors:
         address = error.address or ""
         error.provider = (
-            error.provider or providers.get(address) or implied_provider(address) or _named_provider(error) or None
+            error.provider
+            or providers.get(address)
+            or _find(_SOURCE, error.detail)
+            or implied_provider(address)
+            or (_find(_MENTIONED, f"{error.context} {error.summary} {error.detail}") or "").lower()
+            or None
         )
 
 
-def _named_address(error: Diagnostic) -> str | None:
-    named = _NAMED.search(flatten(error.detail)) or _NAMED.search(flatten(error.summary))
-    return named[1] if named else None
-
-
-def _named_provider(error: Diagnostic) -> str:
-    named = _PROVIDER.search(flatten(f"{error.context} {error.summary} {error.detail}"))
-    return named[named.lastindex or 0].lower() if named else ""
+def _find(pattern: re.Pattern[str], text: str) -> str | None:
+    found = pattern.search(" ".join(text[:MAX_HEAD].split()))
+    return found[found.lastindex or 0] if found else None
 
 
 def _place_on_unfinished(run: Run) -> None:

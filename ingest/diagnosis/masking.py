@@ -14,23 +14,49 @@ _QUOTE_MARKS = str.maketrans("“”„‘’«»", "\"\"\"''\"\"")
 
 # The keys under which APIs put their own sentence, as opposed to a value of the user's.
 MESSAGE_KEY = r"(?i:\b(?:error_?)?(?:message|msg|description|summary)_?|\bdetails?|\berrors?|\btitle|\bdesc|\breason)"
-_QUOTED_MESSAGE = re.compile(rf'{MESSAGE_KEY}"? ?[:=] ?\[? ?"(?=[^" ]* )')
+_QUOTED_MESSAGE = re.compile(rf'"?{MESSAGE_KEY}"? ?[:=] ?\[? ?"(?=[^" ]* )')
 _QUOTED = re.compile(r"""(?<!\w)(?:"(?![ ,}\]]|: )[^"]{0,300}+"|'(?! )[^']{0,300}+'|`[^`]{0,300}+`)(?!\w)""")
-_LONGEST_NAME = 4
 
+# Words that look like names, and that the rules read.
+_TERMS = "x509|oauth2|http2|(?:re|in|non|pre|post)-(?:use|empty|existent|install|upgrade)"
 _VALUE = re.compile(
     r"""
       \b[a-z][\w+]{1,20}://[^\s"'<>\]]*[^\s"'<>\].,:;)]          # URL
     | \barn:[^\s"',)]*[^\s"',).:]
     | \b\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.]*(?:Z|\ ?[+-]\d\d:?\d\d)?(?:\ [A-Z]{3,4}\b)?
     | \b(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),?\ )?(?:\d\d?\ )?(?:Jan|Feb|Ma[ry]|Apr|Ju[nl]|Aug|Sep|Oct|Nov|Dec)\ \d+
+    | (?<=\w=)[\w.-]+                                            # a setting's value
+    | \ ?\((?:[\w ]++:?\ ?\*[ ,/]*+)++\)                         # the parts of an Azure id
+    | \b(?!least)[a-z]{0,12}(?:east|west|north|south|central)[a-z]*\b(?![.-]?\w)   # a region
     | \[[0-9a-f]*:[0-9a-f:.]+\]                                  # IPv6
     | (?<=\w)\ ?\((?:[^\s()]*)\)                                 # a name in parentheses
     | (?<![\w.-])(?!i/o\b)[\w~+%=.-]*+[/@\\][^\s"',;()\[\]{}]*[^\s"',;()\[\]{}.:]   # path or e-mail address
-    | (?<![\w.-])(?!(?:x509|oauth2|http2)\b)(?=[\w.-]*?(?:\d|\w[.-]+\w))\w++(?:[.-]++\w++)*+   # not a plain word
-    """,
+    """
+    rf"| (?<![\w.-])(?!(?:{_TERMS})\b)(?=[\w.-]*?(?:\d|\w[.-]++\w))\w++(?:[.-]++\w++)*+  # not a plain word",
     re.VERBOSE,
 )
+
+_KINDS = (
+    "account|alias|app|application|balancer|branch|bucket|called|catalog|certificate|channel|chart|client|cluster|"
+    "collection|connection|container|dashboard|database|dataset|datastore|deployment|directory|disk|domain|entity|"
+    "environment|file|firewall|folder|function|gateway|got|group|host|id|identifier|identity|image|index|instance|job|"
+    "key|keypair|label|location|machine|member|module|monitor|name|named|namespace|network|node|object|org|"
+    "organization|owner|path|pipeline|pod|policy|pool|prefix|principal|profile|project|queue|realm|record|region|"
+    "registry|release|repo|repository|resource|role|rule|schema|secret|server|service|site|snapshot|space|stack|stage|"
+    "stream|subnet|table|tag|team|template|tenant|topic|user|username|vault|view|vm|volume|warehouse|workspace|zone"
+)
+_LINKS = (
+    "already|and|are|as|at|because|but|by|can|cannot|could|did|does|doesn't|exists|failed|for|from|has|have|in|is|"
+    "isn't|may|must|not|of|on|or|should|still|to|under|was|were|which|with"
+)
+# Words that follow a kind of object and are not its name.
+_ASPECTS = (
+    r"access|address|capacity|change|count|credential|data|error|format|found|length|limit|password|permission|quota|"
+    r"request|scope|size|state|status|that|the|token|type|update|value|\w{3,}(?:ed|tion|sion|ment|able)"
+)
+_VOCABULARY = re.compile(rf"(?:{_KINDS}|{_ASPECTS})s?|{_LINKS}", re.IGNORECASE)
+_NAME_AFTER_KIND = re.compile(rf"\b(?:{_KINDS}) (?=(\w++)(?: (?:{_LINKS})\b| ?[^\w ']|$))", re.IGNORECASE)
+_DELIMITED_NAME = re.compile(r"""["'(`](\w{3,})["')`]""")
 
 
 def flatten(text: str) -> str:
@@ -43,7 +69,15 @@ def flatten(text: str) -> str:
 
 def mask(text: str) -> str:
     """Flattened text with only the words of its authors left, so that a bucket named `timeout` means nothing."""
-    return _VALUE.sub(f" {MASK}", _QUOTED.sub(_mask_quoted, _QUOTED_MESSAGE.sub(_open_message, text))).replace("  ", " ")
+    unquoted = _QUOTED.sub(_mask_quoted, _QUOTED_MESSAGE.sub(_open_message, text))
+    return " ".join(_VALUE.sub(f" {MASK}", unquoted).split())
+
+
+def mask_bare_names(masked: str, original: str) -> str:
+    """Masks plain words that are names: those that follow a kind of object, or that `original` also has in quotes."""
+    found = {*_NAME_AFTER_KIND.findall(masked), *_DELIMITED_NAME.findall(original)}
+    names = {name for name in found if not _VOCABULARY.fullmatch(name)}
+    return re.sub(r"\w+", lambda word: MASK if word[0] in names else word[0], masked)
 
 
 def _unescape(escape: re.Match[str]) -> str:
@@ -62,5 +96,7 @@ def _open_message(opening: re.Match[str]) -> str:
 
 
 def _mask_quoted(quoted: re.Match[str]) -> str:
-    inside = quoted[0][1:-1]
-    return inside if inside.count(" ") >= _LONGEST_NAME else MASK
+    """A quotation is a name or a value, unless it is a sentence in the place of a message: in a list or a field."""
+    inside, before = quoted[0][1:-1], quoted.string[: quoted.start()][-10:].rstrip()
+    is_message = inside.count(" ") >= 2 and before.endswith(("[", "(", ":", "=", " limit"))
+    return _QUOTED.sub(MASK, inside) if is_message else MASK

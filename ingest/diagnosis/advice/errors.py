@@ -52,8 +52,8 @@ def advise_error(
     elif "possible_orphan" in flags:
         text = "The create may have left the object outside the state. Look for it before you retry."
         steps += [Step(text, warning=True), *_import(error, addresses)]
-    if "errored.tfstate" in error.detail:
-        text = "The new state was not stored. Push the runner's copy before anything else runs, or its changes are lost."
+    if error.summary.startswith(("Failed to save state", "Failed to persist state")):
+        text = "The new state was not stored. If the runner still has its copy, push that before anything else runs."
         steps.append(Step(text, f"{_command(error)} state push errored.tfstate", "shell", warning=True))
     steps.append(Step(category.remedy))
     if error.category == "already_exists" and not tainted and "possible_orphan" not in flags:

@@ -1,0 +1,112 @@
+"""What Terraform, OpenTofu and the plugin libraries say themselves."""
+
+SUMMARIES = {
+    "provider_crash": {
+        "plugin crashed": r"The \S+ plugin crashed|(?:Terraform|OpenTofu) crash|panic: ",
+        "plugin died": r"Plugin did not respond|Plugin error|.*(?:transport is closing|connection is shut down)",
+    },
+    "inconsistent_plan": {
+        "inconsistent plan": r"Provider produced (?:inconsistent final|(?:an )?invalid) plan|.*diffs didn't match",
+    },
+    "inconsistent_result": {
+        "inconsistent result": r"Provider (?:produced|returned) (?:inconsistent|invalid|null|unexpected|different)",
+        "incomplete result": r"Missing Resource (?:State|Identity) After|Unexpected Identity Change",
+    },
+    "state_schema": {
+        "state upgrade": r"""
+            Resource instance managed by newer provider|Invalid resource (?:state upgrade|instance data in state)
+            Missing resource schema|Failed to encode result of resource state|Unable to Read Previously Saved State
+            (?:Failed to|Unable to|Error) (?:upgrad|migrat)\w+ (?:the )?(?:resource )?state(?! from)
+            .*(?:UpgradeResourceState|state upgrade)|no schema available for
+        """,
+        "state decoding": r"""
+            (?:\S+: |an? )?(?:bool|number|string|list|set|map|object|tuple)(?: of \w+)? (?:is )?required$
+            (?:Failed to|Unable to|Error) (?:decod|marshal|unmarshal)\w* (?:\w+ ){0,3}state
+            unsupported attribute "|missing expected [\[{]|AttributeName\(|.*flatmap
+            .*\bfrom (?:the )?(?:prior|previous) state
+        """,
+    },
+    "state_lock": {
+        "state lock": r"(?:Error|Failed|Unable) (?:to )?(?:acquir|releas|lock|unlock)\w* (?:\w+ ){0,2}(?:state|workspace)",
+    },
+    "stale_plan": {
+        "saved plan": r"""
+            Saved plan (?:is|does|has)|Cannot apply incomplete plan|Failed to (?:load|read) .*plan(?: file| from)
+            (?:Invalid|Incompatible) plan file|plan files cannot be transferred|Mismatch between input and plan
+        """,
+    },
+    "state_backend": {
+        "state storage": r"""
+            (?:Failed to|Error|Unable to) (?:sav|persist|writ|upload|cop|migrat)\w* (?:the |remote )?states?\b(?! machine)
+            (?:Failed to|Error|Unable to) (?:load|refresh|read|inspect|find|access)\w* (?:the |remote )?states?\b(?! machine)
+            Failed to (?:get (?:existing|migrated)|select) workspace|Unsupported state file format|state snapshot
+            (?:Failed to|Error) (?:configur|load|initiali[sz])\w* (?:the )?(?:\S+ )?backend(?::|$| ")
+        """,
+    },
+    "init": {
+        "provider installation": r"""
+            Failed to (?:query available|resolve|install|instantiate|load|obtain|validate installed) (?:provider|plugin)
+            Incompatible (?:provider|API) version|Required plugins are not installed|Missing required provider
+            Inconsistent dependency lock file|Could not load plugin|Invalid provider registry host
+            Provider (?:requirements cannot|dependency changes)|.*(?:cached|local) package for
+            Error (?:while )?installing provider|missing or corrupted provider|.*(?:dependency|provider) lock file
+        """,
+        "module installation": r"""
+            Failed to (?:download|retrieve|expand|install) .*module|Unreadable module|Unresolvable module version
+            Module (?:not (?:installed|found|yet)|source has|version req|has no)|Error accessing remote module registry
+        """,
+        "backend set-up": r"Backend configuration changed|.{0,40}initialization required|Required token could not",
+        "tool version": r"Unsupported (?:Terraform|OpenTofu) Core version|Incompatible (?:module|Terraform version)",
+    },
+    "provisioner": {
+        "provisioner": r"""
+            [\w-]+ provisioner error|Error running command|error executing ".*exited with|Upload failed: scp
+            (?:timeout|interrupted) - last error|wait: remote command exited
+        """,
+        "external program": r"External Program \w+ Failed|Unexpected External Program Results|failed to execute \"",
+    },
+    "interrupted": {
+        "interrupt": r"""
+            execution halted|Request cancell?ed$|operation (?:was )?cancell?ed$|interrupted|(?:Apply|Run) cancell?ed
+            The command exited with code (?:130|137|143)\b
+        """,
+    },
+    "not_found": {"import of nothing": r"Cannot import non-existent remote object"},
+    "already_exists": {"already managed": r"Resource already managed by"},
+    "configuration": {
+        "language": r"""
+            (?:Unsupported|Missing(?: required)?|Unexpected|Extraneous|Unclosed) (?:\w+ )?(?:argument|attribute|block)\b
+            (?:Insufficient|Too many|Duplicate) \S+ blocks?$|Duplicate .*(?:configuration|definition|declaration|key)$
+            Reference to |Cycle:|Self-referential|No value for required variable|Unknown variable|Operation failed$
+            Call to unknown function|Error in function call|(?:Variables|Function calls) not allowed|Iteration over
+            Incorrect (?:attribute )?value type|Inconsistent conditional|Argument or block definition required
+            Attribute redefined|Missing (?:newline|item|map|key|resource instance key|expression)|Unterminated
+            Attempt to (?:get|index)|Output refers to sensitive|Value for undeclared|Failed to read variables file
+            Invalid (?:count|for_each|index|reference|function|template|expression|operand|block|legacy|dynamic)\b
+            Invalid (?:resource type|data source|default value|value for (?:\w+ )?(?:variable|argument)|character$)
+            Invalid (?:provider configuration|import|escape|quoted|depends_on|attribute name)|Module is incompatible
+        """,
+        "lifecycle": r"""
+            Instance cannot be destroyed|Provider configuration not present|Moved object still|Import block target
+            (?:Resource|Module output value|Check block) (?:precondition|postcondition|assertion) failed
+            Configuration for import target|No configuration files|error asking for approval
+        """,
+        "schema validation": r"""
+            Conflicting configuration arguments|Invalid combination of arguments|Invalid or unknown key|ExactlyOne
+            ConflictsWith|AtLeastOne|RequiredWith|Invalid Attribute|Value for unconfigurable|Computed attributes? cannot
+            (?:Missing|Invalid) Configuration for|expected .{1,80} to (?:be|not|contain|match)|invalid value for \S+ \(
+            ["`][\w.]+["`](?::| \(.*\))? (?:conflicts|required|\w+ (?:one )?of|must|may|can|is (?:an?|req)|contains|doesn't)
+            only .{1,80} allowed in "|\S+: required field is not set|parsing "[^"]*": parsing
+        """,
+    },
+}
+
+# No provider works in these blocks.
+BLOCKS = {"configuration": {"outside resources": r"(?:output|variable|locals|module|check)\b"}}
+
+# Core and the plugin framework head an error with a few words. A provider passes on an API's with a colon.
+HINTS = {
+    "configuration": {
+        "validation heading": r"(?:Invalid|Missing|Unsupported|Duplicate|Conflicting|Incorrect)(?: [\w\"`-]+){1,5}$",
+    },
+}

@@ -1,0 +1,173 @@
+"""What APIs and their Go clients say in words. A phrase starts at the start of a word, and `\\*` is a masked name."""
+
+
+def _gap(most: int) -> str:
+    """A few words or names, within one clause."""
+    return rf"(?:[\w'*]+ ){{0,{most}}}"
+
+
+# APIs send these under the codes of other faults.
+DECISIVE = {
+    "rate_limit": {
+        "too fast": rf"""
+            rate[ _]?limit(?:ed|ing\b(?! rule| polic)|s? {_gap(4)}(?:exceeded|reached|hit))|too many requests
+            (?:exceed|reach|hit)\w* {_gap(4)}rate limit|secondary rate|abuse detection|rate exceeded|slow down
+            throttled|ThrottlingException|throttling your|request limit exceeded|retry quota exceeded
+            (?:requests|queries|operations|calls) per {_gap(3)}(?:second|minute)|too many {_gap(2)}(?:calls|updates)
+        """,
+    },
+    "already_exists": {"name taken": rf"(?:table|stream|function|cluster|resource) {_gap(4)}already exists?\b"},
+}
+
+STRONG = {
+    "interrupted": {"cancelled": r"context cancell?ed|signal: (?:interrupt|terminated)"},
+    "configuration": {
+        "provider set-up": rf"""
+            no (?:client config|configuration has been provided)|unsupported protocol scheme|no Host in request URL
+            required provider (?:property|argument)|missing (?:\w+ )?region|find any PEM data|exec plugin: invalid
+            shared config profile|provider {_gap(2)}not (?:been )?configured
+        """,
+        "template": r"YAML parse error|error converting YAML|nil pointer evaluating|(?:parse|execution) error (?:at|in)",
+    },
+    "quota": {
+        "quota used up": rf"""
+            quotas?\b[^:]{{0,60}}\b(?:exceeded|reached|exhausted)|(?:exceed|reach)\w* [^:]{{0,60}}\bquota
+            (?:insufficient|enough|over|out of|no) {_gap(3)}quota|quota increase|additional quota
+        """,
+        "no capacity": rf"""
+            out of {_gap(1)}(?:capacity|stock|memory|space)|no space left|no valid host was found|sold out
+            (?:insufficient|not enough|not have (?:enough|sufficient)) {_gap(3)}(?:capacity|resources|space|memory)
+            (?:insufficient|not enough) {_gap(3)}(?:addresses|funds|balance|credit|hosts|licen[sc]es|seats|cpu)
+            no (?:more|free|available) {_gap(2)}(?:addresses|ips?\b|capacity|slots|seats|hosts)|space is exhausted
+            too many (?:clients|connections)
+        """,
+    },
+}
+
+COMMON = {
+    "quota": {
+        "limit reached": rf"""
+            (?<!time )(?<!retry )(?<!backoff )limits? {_gap(4)}(?:exceeded|reached)
+            (?:reached|hit) {_gap(4)}(?:limit|max)|exceed\w* (?:your|the account) {_gap(3)}limit
+            maximum {_gap(1)}number of [^:]{{0,60}}(?:reached|exceeded)|cannot (?:create|have) more than
+            exceed\w* {_gap(2)}max\w* {_gap(1)}number of (?!attempts|retries|char)|limit of {_gap(3)}(?:per|reached)
+        """,
+    },
+    "auth": {
+        "no credentials": rf"""
+            no valid credential|(?:find|load|retriev|refresh|get|obtain|locat|configur)\w* {_gap(3)}credentials
+            (?:missing|no) {_gap(2)}(?:credentials|token|api[ _]key)|az login|Authorizer\b|must be logged in
+            (?:credentials|token|api_?key|api key) {_gap(3)}(?:required|missing|must be|not (?:found|set|provided))
+            provide credentials|(?:refresh|acquir|fetch|obtain)\w* {_gap(2)}token|credentials file
+        """,
+        "bad credentials": rf"""
+            (?:bad|invalid|incorrect|wrong|expired) {_gap(2)}(?:credentials|token|session|(?:api|access) key)
+            (?:invalid|incorrect|wrong) (?:client secret|user ?name or|password for)|invalid_grant|not authenticated
+            (?:token|credentials?|session|api key) {_gap(6)}(?:expired|invalid|not valid|revoked|incorrect)
+            authentication (?:has )?(?:fail|error|required)|(?:unable to|failed to|not|cannot) (?:authenticate|log ?in)
+            requires authentication|(?:login|auth) failed|incorrect user ?name|entry for host \*, user
+        """,
+    },
+    "permission": {
+        "denied": rf"""
+            (?:permissions?|access) {_gap(5)}denied|not (?:authori[sz]ed|permitted|allowed) to|explicit deny
+            (?:insufficient|missing|lacks?|lacking|no|enough|requires?d?) {_gap(2)}(?:permission|privilege|scope|rights)
+            (?:not|n't) have {_gap(4)}(?:permission|authori[sz]ation|access|privilege|rights)|user does not have
+            is forbidden: User|not accessible by|permission check failed|(?:cannot|unable to) assume
+            (?:must (?:have|be)|only|without|requires) {_gap(2)}(?:admin|owner\b|superuser|root\b)
+            (?:denied|disallowed|blocked) by {_gap(3)}policy|has not been used in project|violates constraint
+        """,
+    },
+    "already_exists": {
+        "exists": rf"""
+            already[ _](?:exists?|(?:been )?(?:taken|registered|created|added|installed)|own|present|a member|ha[sv])
+            (?:name|e-?mail|key|path|alias|domain|label|slug)\b[^:]{{0,60}}\b(?:already|still) (?:in use|used|\w+ed\b)
+            duplicate (?:key|entry|name|record|resource|value)|must be unique|not unique|exists already
+            same name {_gap(1)}exists|name {_gap(2)}is (?:not available|taken|unavailable)|existing mount
+        """,
+    },
+    "in_use": {
+        "has dependants": rf"""
+            in[ -]use\b|being (?:used|utili[sz]ed|accessed|referenced)|not empty\b|non-?empty (?:bucket|dir)
+            (?:still|currently) {_gap(1)}(?:attached|referenced|used|assigned|associated|has|have|contains|exist)
+            ha(?:s|ve) {_gap(2)}(?:dependen|child|attached|active|associated)|depends? on (?:it|this)
+            (?:is|are) (?:used|referenced) (?:by|in)|(?:deletion|delete|termination)[ _]protection|is protected
+            already (?:attached|associated|assigned|allocated|bound)|before (?:deleting|you can delete|it can be del)
+            can ?not (?:delete|remove|be deleted|be removed) {_gap(5)}(?:with|while|because|until|as|since)\b
+        """,
+        "busy": rf"""
+            (?:another|other|conflicting|incompatible|ongoing|pending) {_gap(2)}(?:operation|update|task|event|action)
+            (?:is|are|already|currently|operation|update) {_gap(1)}in progress|concurrent|object has been modified
+            (?:is|are) {_gap(1)}(?:locked|being (?:deleted|terminated|updated|modified|created))|busy\b
+            can't lock file|(?:in|due to) (?:the|its) current state|not in (?:an? |the )?[\w*]+ state|manager conflict
+        """,
+    },
+    "timeout": {
+        "gave up waiting": r"""
+            time(?:out|d out) (?:while |when )?waiting for (?!connection)|exceeded max wait|Waiting up to
+            did not (?:complete|finish|become \w+) (?:with)?in|waiting for rollout to finish|still in progress after
+        """,
+    },
+}
+
+LOOSE = {
+    "network": {
+        "connection": r"""
+            dial (?:tcp|udp|unix)|no such host|connection (?:refused|reset|closed|timed out|error|was)|broken pipe
+            no route to host|(?:network|host|cluster) (?:is )?unreachable|(?<!of )EOF\b|server misbehaving
+            name resolution|proxyconnect|i/o timeout|http2: |forcibly closed|stream error|(?:bad|invalid) connection
+            (?:cannot|could not|unable to|failed to) (?:connect|dial)|closed (?:network|idle) connection
+            while waiting for connection|send request failed|request send failed
+        """,
+        "TLS": r"x509: |tls: |TLS handshake|gave HTTP response to HTTPS|certificate (?:signed by unknown|verif)",
+    },
+    "timeout": {
+        "deadline": r"""
+            timed out|deadline exceeded|context deadline|timeout (?:exceeded|expired|reached|after|error|occurred)
+            (?:got|operation|request|wait) timeout|(?<=: )timeout(?:$|:)|time limit|took too long
+        """,
+    },
+    "invalid_request": {
+        "ambiguous": rf"multiple {_gap(4)}(?:found|match)|more than one {_gap(2)}(?:result|found|match)",
+    },
+    "not_found": {
+        "missing": rf"""
+            not[ _](?:be )?found|(?:not|n't|no longer) exists?\b|no such |non-?existent|could not resolve to
+            (?:could not|couldn't|cannot|can't|unable to|failed to|did not) (?:find|locate|be found)
+            no {_gap(5)}(?:found|match|exists)|returned no results|empty result|has no deployed|missing file
+        """,
+    },
+    "api_server_error": {
+        "server fault": r"""
+            internal (?:server |service )?(?:error|failure)|service (?:is )?(?:\w+ )?unavailable|bad gateway
+            gateway time|temporar\w+ (?:unavailable|overload)|unable to handle the request|error on the server
+            backend error|server encountered an|unexpected condition
+        """,
+    },
+    "operation_failed": {
+        "ended badly": rf"""
+            unexpected (?:\w+ )?state|transitioned to|failed to (?:reach|become|complete|start|join|stabili)
+            (?:task|job|deployment|provisioning|customi[sz]ation|build|release|polling|work request) {_gap(2)}failed
+            (?:failed|error) (?:state|status)\b(?! code)|(?:state|status):? (?:is )?failed|rollback_|rolled back
+            did not succeed|(?:post|pre)-?(?:install|upgrade)|finished with|ended (?:with|in)
+        """,
+    },
+    "already_exists": {"conflict on create": r"(?:creat(?:e|ing)|POST) .{0,300}\bconflict\b(?!s| with)"},
+}
+
+# Single words, which count only where there is nothing else.
+HINTS = {
+    "auth": {"unauthorised": r"unauthori[sz]ed\b|unauthenticated"},
+    "invalid_request": {
+        "rejected": r"""
+            invalid\b(?! character)|(?:not|n't) (?:an? )?(?:valid|supported|support|allowed|permitted|correct)
+            unsupported|bad request|validation|malformed|must |should be|(?:is|are) required|immutable|cannot be
+            denied the request|syntax error|too (?:long|short|large|small|big)|out of range|precondition failed
+            unrecogni[sz]ed|unknown (?:field|parameter|option)|missing required|can only|unprocessable|incompatible
+        """,
+    },
+    "permission": {"forbidden": r"forbidden\b|not authori[sz]ed"},
+    "api_server_error": {"retries used up": r"giving up after|try again later"},
+    "operation_failed": {"failed while waiting": r"(?:waiting|polling) (?:for|after|on|to)\b|operation failed"},
+    "timeout": {"timeout": r"timeout\b"},
+}
