@@ -29,7 +29,7 @@ def read_upload(
     # A cause needs the clear values: two digests cannot show that they differ by a trailing newline.
     for run in parsed.runs:
         name_causes(run)
-    redact(parsed, key, patterns, _texts([log, plan_json], limits))
+    redact(parsed, key, patterns, _texts([plan_json, None if parsed.log else log], limits))
     # Fingerprints and clues are cut from an error's text, so they come after its secrets are gone.
     diagnose_errors(parsed.runs, exit_code)
     return parsed

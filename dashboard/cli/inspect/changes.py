@@ -76,7 +76,7 @@ def _print_values(terminal: Terminal, change: Change, judged: set[tuple[str, str
     # What forces a replacement must not be among the values that are left out.
     terminal.diff(sorted(leaves, key=lambda leaf: (not leaf.forces_replacement, leaf.unknown)), 3)
     if len(leaves) < len(change.leaves):
-        terminal.write((f"{count(len(change.leaves) - len(leaves), 'value')} under Findings", "dim"), level=4)
+        terminal.write((f"... {count(len(change.leaves) - len(leaves), 'value')} under Findings", "dim"), level=3)
     elif change.cause in _COSMETIC:
         cause = CAUSES[change.cause]
         terminal.write((f"{cause.title}. If this comes back after an apply: ", "cyan"), cause.remedy, level=3)

@@ -16,7 +16,7 @@ _OUTCOMES: dict[Outcome, tuple[str, str]] = {
     "unknown": ("outcome unknown", "bold yellow"),
 }
 _MODES = {"normal": "", "destroy": " (destroy)", "refresh_only": " (refresh only)"}
-_TOOLS = {"terraform": "Terraform", "opentofu": "OpenTofu", "": ""}
+_TOOLS = {"terraform": "Terraform", "opentofu": "OpenTofu"}
 
 
 def print_summary(terminal: Terminal, histories: list[History], *, knows_commits: bool) -> None:
@@ -50,9 +50,12 @@ def _print_runs(terminal: Terminal, history: History) -> None:
         )
         if run.incomplete and not run.errors:
             terminal.write(("Incomplete: ", "yellow"), run.incomplete, bullet=" " * len(bullet))
-    tools = [f"{_TOOLS[run.tool]} {run.tool_version}".strip() for run in history.runs if run.tool_version]
-    providers = {source: version for run in history.runs for source, version in run.providers.items()}
-    if versions := [*tools[-1:], *(f"{source} {version}" for source, version in sorted(providers.items()))]:
+    latest = history.memory.versions
+    tool = [f"{_TOOLS.get(latest.tool, 'Version')} {latest.tool_version}"] if latest.tool_version else []
+    # A crash names its provider without the namespace.
+    qualified = {source.rpartition("/")[2] for source in latest.providers if "/" in source}
+    providers = [f"{name} {version}" for name, version in sorted(latest.providers.items()) if name not in qualified]
+    if versions := tool + providers:
         terminal.write((", ".join(versions), "dim"))
 
 

@@ -1,5 +1,6 @@
 """The strings of a run that come from the upload: collecting them, and putting others in their place."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from itertools import chain
 from typing import Any
@@ -13,6 +14,7 @@ _FREE_TEXT: dict[type, tuple[str, ...]] = {
     Change: ("address", "previous_address", "remote_id"),
     Diagnostic: ("summary", "detail", "address", "file", "context", "trace", "response"),
 }
+_PLAIN_KEY = re.compile(r'\["([a-z_-]{1,15})"\]')
 
 
 def leaf_lists(run: Run) -> list[list[Leaf]]:
@@ -37,10 +39,11 @@ def collect_strings(runs: list[Run]) -> list[str]:
 
 
 def configured_names(run: Run) -> set[str]:
-    """The names of the run's unit, modules, resources and attributes."""
-    addresses = {without_keys(address) for address in chain(run.refreshed, (c.address for c in run.changes))}
+    """The names of the run's unit, modules, resources and attributes, and the instance keys that are plain words."""
+    addresses = {*run.refreshed, *(change.address for change in run.changes)}
     attributes = {leaf.path[0] for leaves in leaf_lists(run) for leaf in leaves if leaf.path}
-    return {run.unit, *addresses, *map(str, attributes)}
+    keys = _PLAIN_KEY.findall("\n".join(addresses))
+    return {run.unit, *map(without_keys, addresses), *keys, *map(str, attributes)}
 
 
 def rewrite_strings(run: Run, rewritten: Mapping[str, str]) -> None:

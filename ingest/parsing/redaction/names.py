@@ -33,19 +33,22 @@ _DESCRIPTIONS = words("""
     id ids arn arns name names ref path file url uri endpoint type version hash sha md fingerprint checksum etag
     prefix suffix alias description label region project user username email ttl length policy algorithm stage stages
 """)
-# After one of these, a secret word names something else: `public_key`, `next_token`, `existingSecret`.
-_QUALIFIERS = words("""
-    public pub ssh host kms partition hash range sort s object tag cache resource id deposed config state idempotency
-    next page continuation creation change request lock existing pull invalid expired missing bad unrecognized
-""")
+# After one of these, the word names something else: `public_key`, `next_token`, `existingSecret`.
+_QUALIFIERS = {
+    "key": words(
+        "public pub ssh host kms partition hash range sort s object tag cache resource id deposed config state"
+    ),
+    "token": words("next page continuation creation change request idempotency invalid expired missing bad"),
+    "secret": words("existing pull"),
+}
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 
 # Values that stand for a secret kept elsewhere, or for none.
 _NOT_A_SECRET = re.compile(
     r"""(?x)
     [*.•xX\s]* | \[(?:MASKED|REDACTED)\] | <[\w -]+> | \((?:sensitive|known|write-only)[\w ,-]*\)
-    | (?i:true|false|null|nil|none|yes|no|on|off|enabled|disabled|required|optional|default|auto|aws_iam|custom|jwt)
-    | cognito_user_pools | COGNITO_USER_POOLS
+    | (?i:true|false|null|nil|none|yes|no|on|off|enabled|disabled|required|optional|default|auto|custom)
+    | (?i:bearer|basic|jwt|aws_iam|cognito_user_pools|aws4-hmac-sha256)
     | \$\{[^}]*\} | \$[A-Z_]+ | \$\([^)]*\) | \{\{.*\}\} | @Microsoft\.KeyVault\(.*\)
     | arn:aws[\w-]*:\S+ | projects/[^/\s]+/\S+ | /subscriptions/\S+ | alias/\S+
     | https://[\w.-]+(?:/[\w./-]*)? | [.~]{0,2}(?:/[a-z0-9_.-]+){2,}
@@ -65,7 +68,7 @@ def secrecy(name: str, parent: Secrecy = Secrecy.NONE) -> Secrecy:
     if not parts:
         return parent
     last, before = parts[-1], parts[-2] if len(parts) > 1 else ""
-    if last in _DESCRIPTIONS or (before in _QUALIFIERS and last != "password"):
+    if last in _DESCRIPTIONS or before in _QUALIFIERS.get(last.removesuffix("s"), ()):
         return Secrecy.NONE
     if name == "PWD" or parts == ["key"]:  # the shell's directory; the key of a tag or an object
         return min(parent, Secrecy.POSSIBLE)

@@ -98,6 +98,12 @@ def test_trivial_marked_value_does_not_shred_the_log(secret):
     assert redacted(log=log, secrets=[secret], changes=[Change("a_b.service", "create")]).log == log
 
 
+def test_plain_instance_key_stays_though_a_marked_value_equals_it():
+    parsed = redacted(secrets=["production"], changes=[Change('a_b.c["production"]', "create")])
+
+    assert parsed.runs[0].changes[0].address == 'a_b.c["production"]'
+
+
 def test_short_marked_value_is_hidden_only_where_it_stands_alone():
     assert masked_log('"4471" 44712 otters, an otters2', "4471", "otters") == '"§" 44712 §, an otters2'
 
@@ -186,9 +192,14 @@ def test_no_field_of_the_facts_keeps_a_secret():
 
 
 def test_cause_is_judged_before_the_value_is_hidden():
-    plan = '  # a_b.c will be updated in-place\n  ~ resource "a_b" "c" {\n      ~ token = "plum-7731" -> "PLUM-7731"\n    }\n'
+    plan = b"""
+  # a_b.c will be updated in-place
+  ~ resource "a_b" "c" {
+      ~ token = "plum-7731" -> "PLUM-7731"
+    }
+"""
 
-    (change,) = read_upload(plan.encode(), key=KEY).runs[0].changes
+    (change,) = read_upload(plan, key=KEY).runs[0].changes
 
     assert (change.cause, change.leaves[0].redacted) == ("letter_case", True)
 

@@ -90,6 +90,7 @@ def test_what_is_no_secret_stays_readable(printed):
     assert named["token_ttl",].after == "2"
     assert named["containers", 0, "environment", 1, "value"].after == "8082"
     assert named["url",].after.endswith("@db/app")
+    assert named["user_data",].after.startswith("#!/bin/sh\nexport DB_PASSWORD=<redacted:")
 
 
 def test_secret_instance_key_has_one_digest_in_the_log_and_all_facts(printed):
