@@ -5,11 +5,12 @@ from contextlib import suppress
 
 from ingest.diagnosis.causes import name_causes
 from ingest.diagnosis.errors import diagnose_errors
-from ingest.parsing.decoding import decode
+from ingest.parsing.decoding import as_displayed, decode
 from ingest.parsing.facts import Parsed
 from ingest.parsing.limits import Limits, UnreadableError
 from ingest.parsing.redaction import redact
 from ingest.parsing.upload import parse
+from ingest.parsing.wrappers import without_ci_prefixes
 
 DEFAULT_LIMITS = Limits()
 
@@ -29,7 +30,7 @@ def read_upload(
     # A cause needs the clear values: two digests cannot show that they differ by a trailing newline.
     for run in parsed.runs:
         name_causes(run)
-    redact(parsed, key, patterns, _texts([plan_json, None if parsed.log else log], limits))
+    redact(parsed, key, patterns, _texts([log, plan_json], limits))
     # Fingerprints and clues are cut from an error's text, so they come after its secrets are gone.
     diagnose_errors(parsed.runs, exit_code)
     return parsed
@@ -38,4 +39,4 @@ def read_upload(
 def _texts(parts: list[bytes | None], limits: Limits) -> Iterator[str]:
     for part in filter(None, parts):
         with suppress(UnreadableError):  # the parser went on without that part too
-            yield decode(part, limits)
+            yield without_ci_prefixes(as_displayed(decode(part, limits)))

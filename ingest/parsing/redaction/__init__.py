@@ -23,13 +23,13 @@ _BETWEEN = f"\n{FENCE}\n"
 _LONG_ID = re.compile(r"\.\.\. \[\w+=(.{81,})")
 
 
-def redact(parsed: Parsed, key: bytes, patterns: Sequence[str] = (), json_plans: Iterable[str] = ()) -> None:
+def redact(parsed: Parsed, key: bytes, patterns: Sequence[str] = (), sources: Iterable[str] = ()) -> None:
     """Redacts the facts and the log in place. The log keeps its lines. Raises `LimitError` for a slow pattern.
 
-    `json_plans` are the upload's, as text. They are read only where the facts cannot tell what is secret.
+    `sources` are the upload's parts as text, JSON plans included. They are read only where the facts do not suffice.
     """
     if any(run.from_plan_json and has_pairs(run) for run in parsed.runs):
-        parsed.secrets.update(span.secret for plan in json_plans for span in _find(plan, ()) if span.certain)
+        parsed.secrets.update(span.secret for source in sources for span in _find(source, ()) if span.certain)
     for run in parsed.runs:
         for leaves in leaf_lists(run):
             hide_leaves(leaves, key, parsed.secrets)

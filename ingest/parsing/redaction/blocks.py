@@ -11,6 +11,8 @@ QUOTED = r'(?:[^"\\\n]++|\\.)*+'
 _BASE64 = re.compile(r"(?<![^\s\"'])[A-Za-z0-9+/]++=*+(?![^\s\"'\\-])")
 _KEY_HEADER = re.compile(r"(?:Proc-Type|DEK-Info|Version|Comment): |$")
 _KEY_LINE_END = re.compile(r"-----END|[\r\n]")
+# An escaped document's first line starts after the quote that opens it.
+_LINE_START = re.compile(r'(?s:.*)(?:\n|"(?= ++[^ =]))')
 _BRACKETED = re.compile(
     rf'"(?P<string>{QUOTED})"?(?P<is_name> *+[:=])?|(?<![\w-])(?P<name>[\w-]++) *+=|(?P<open>[\[{{(])|[\]}})]|{FENCE}'
 )
@@ -99,7 +101,8 @@ def quoted_lines(text: str, start: int, end: int) -> Iterator[Span]:
 def line_before(text: str, position: int) -> re.Match[str]:
     """The line up to `position`, or the end of a very long one."""
     floor = max(0, position - _LONGEST_MARGIN)
-    line = LINE.match(text, text.rfind("\n", floor, position) + 1 or floor, position)
+    start = _LINE_START.match(text, floor, position)
+    line = LINE.match(text, start.end() if start else floor, position)
     assert line  # every part of the pattern is optional
     return line
 

@@ -46,7 +46,8 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 # Values that stand for a secret kept elsewhere, or for none.
 _NOT_A_SECRET = re.compile(
     r"""(?x)
-    [*.•xX\s]* | \[(?:MASKED|REDACTED)\] | <[\w -]+> | \((?:sensitive|known|write-only)[\w ,-]*\)
+    [*.•xX\s]* | \[(?:MASKED|REDACTED)\] | <<[-~]?\w+ | [|>][-+]? | <[\w -]+>
+    | \((?:sensitive|known|write-only)[\w ,-]*\)
     | (?i:true|false|null|nil|none|yes|no|on|off|enabled|disabled|required|optional|default|auto|custom)
     | (?i:bearer|basic|jwt|aws_iam|cognito_user_pools|aws4-hmac-sha256)
     | \$\{[^}]*\} | \$[A-Z_]+ | \$\([^)]*\) | \{\{.*\}\} | @Microsoft\.KeyVault\(.*\)

@@ -27,7 +27,7 @@ def _in_base64(text: str) -> str:
 
 
 _ENCODED_KEYS = " ".join(_in_base64(f"-----BEGIN {kind}PRIVATE KEY") for kind in ("", "RSA ", "EC ", "OPENSSH "))
-_ARGUMENT = r"""(?:"((?:[^"\\\n]|\\.)++)|'([^'\n]++)|([^\s"'\0]++))"""
+_ARGUMENT = r"""(?:"((?:[^"\\\n]|\\.)++)|'([^'\n]++)|((?:[^\s"'\\\0]|\\(?![nrtu"\\]))++))"""
 _STRING_END = r'(?:[^"\\\n]|\\.)++'
 _HEADER_VALUE = r'[^\s"\\\0](?:[^\n"\\\0]*[^\s"\\\0])?'
 
@@ -96,7 +96,7 @@ PLACES = (
     Shape(
         "-var argument, quoted whole",
         ('"-var=', "'-var="),
-        rf""""-var=[\w-]++=({_STRING_END})|'-var=[\w-]++=([^'\n]++)""",
+        rf"""(?<!\\)"-var=[\w-]++=({_STRING_END})|'-var=[\w-]++=([^'\n]++)""",
         certain=False,
     ),
     Shape("TF_VAR_ variable", ("TF_VAR_",), rf"TF_VAR_\w{{1,100}}+(?:=|: ){_ARGUMENT}", certain=False),

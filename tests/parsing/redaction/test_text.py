@@ -107,8 +107,10 @@ def test_secret_gets_its_digest_and_the_rest_stays(text):
 
 @pytest.mark.parametrize("text", NAMED + PLACED)
 @pytest.mark.parametrize("disguise", [json.dumps, lambda text: json.dumps(json.dumps(text)), quote])
-def test_secret_is_found_in_escaped_text(text, disguise):
-    assert SECRET not in redact_text(disguise(text.replace("§", SECRET)), KEY)
+def test_secret_is_found_in_escaped_text_which_stays_whole(text, disguise):
+    shown = masked(disguise(text.replace("§", SECRET)))
+
+    assert shown == disguise(text.replace("§", "HERE")).replace("HERE", "§")
 
 
 @pytest.mark.parametrize(
