@@ -38,3 +38,7 @@ for (const form of document.querySelectorAll("form.filters")) {
     for (const [name, value] of [...formData]) if (!value) formData.delete(name);
   });
 }
+
+// Open a log at its marked line, without moving the page.
+const marked = document.querySelector(".log .marked");
+if (marked) marked.parentElement.scrollTop = marked.offsetTop - 120;

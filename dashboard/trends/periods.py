@@ -20,6 +20,10 @@ class Period:
         return cls(today - timedelta(days=length - 1), today)
 
     @property
+    def start(self) -> datetime:
+        return start_of(self.first)
+
+    @property
     def length(self) -> int:
         return (self.last - self.first).days + 1
 

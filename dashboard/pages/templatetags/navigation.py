@@ -1,6 +1,9 @@
 from django import template
+from django.forms import Form
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
+
+from dashboard.trends.periods import LENGTHS
 
 register = template.Library()
 
@@ -11,3 +14,21 @@ def tab(context: template.RequestContext, label: str, url: str, *also: str) -> S
     path = context.request.path
     current = path == url or (len(url) > 1 and path.startswith((url, *also)))
     return format_html('<a href="{}"{}>{}</a>', url, SafeString(' aria-current="page"' if current else ""), label)
+
+
+@register.inclusion_tag("partials/periods.html", takes_context=True)
+def periods(context: template.RequestContext) -> dict[str, object]:
+    return {"lengths": LENGTHS, "period": context["period"], "request": context.request}
+
+
+@register.inclusion_tag("partials/chips.html", takes_context=True)
+def chips(context: template.RequestContext, form: Form, *names: str) -> dict[str, object]:
+    """The named filters, which links set and the form has no control for, each with an address that drops it."""
+    active = []
+    for name in names:
+        if form[name].value():
+            rest = context.request.GET.copy()
+            for dropped in (name, "page"):
+                rest.pop(dropped, None)
+            active.append((form[name], f"?{rest.urlencode()}"))
+    return {"form": form, "chips": active}

@@ -1,0 +1,40 @@
+"""Findings as CSV, in which no cell is a formula."""
+
+import io
+from collections.abc import Iterable, Iterator
+
+from defusedcsv import csv
+from django.conf import settings
+
+from dashboard.pages.queries.findings import Findings
+from ingest.models import Finding
+
+COLUMNS = (
+    *("kind", "status", "confirmed", "muted", "title", "address", "attribute", "resource_type", "provider"),
+    *("cause", "category", "first_seen", "last_seen", "resolved_at", "times_seen", "reason"),
+)
+
+
+def csv_lines(findings: Findings) -> Iterator[str]:
+    # Without a byte order mark, Excel reads UTF-8 in the local code page.
+    yield "\ufeff" + _line(["workspace", *COLUMNS, "flags", "assignee", "ticket", "url"])
+    yield from (_line(_cells(finding)) for finding in findings.iterator())
+
+
+def _cells(finding: Finding) -> list[object]:
+    triage = getattr(finding, "triage", None)
+    return [
+        finding.workspace.name,
+        *(getattr(finding, column) for column in COLUMNS),
+        finding.flag_names,
+        triage and triage.assignee,
+        triage and triage.ticket_url,
+        settings.PUBLIC_URL + finding.get_absolute_url(),
+    ]
+
+
+def _line(cells: Iterable[object]) -> str:
+    line = io.StringIO()
+    # Stripped, as a spreadsheet also finds a formula behind a tab.
+    csv.writer(line).writerow(["" if cell is None else str(cell).strip() for cell in cells])
+    return line.getvalue()

@@ -1,0 +1,64 @@
+"""What one run showed, sorted for a reader: faults, then what is new, then known noise."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from ingest.models.packing import index_key
+from ingest.parsing.addresses import attribute_name
+from ingest.parsing.facts import Change, Diagnostic, Leaf
+from ingest.tracking.records import Judgement
+
+NOISE = "perpetual"
+
+
+@dataclass(frozen=True)
+class Fault:
+    """Diagnostics with one fingerprint."""
+
+    error: Diagnostic
+    addresses: list[str]
+
+
+@dataclass(frozen=True)
+class Judged:
+    change: Change
+    # A real change can ride with a perpetual diff on the same resource.
+    leaves: list[Leaf]
+    noise_leaves: list[Leaf]
+    # The key of a finding behind each verdict; empty for "new".
+    verdicts: dict[str, str]
+
+    @property
+    def is_noise(self) -> bool:
+        return set(self.verdicts) == {NOISE} and self.change.result != "failed"
+
+
+def faults_in(errors: Iterable[Diagnostic]) -> list[Fault]:
+    faults: dict[str, Fault] = {}
+    for error in errors:
+        fault = faults.setdefault(error.fingerprint, Fault(error, []))
+        if error.address:
+            fault.addresses.append(error.address)
+    return list(faults.values())
+
+
+def judged_changes(changes: Iterable[Change], judgements: Iterable[Judgement]) -> list[Judged]:
+    """Failures first and noise last, otherwise in the plan's order."""
+    by_address = defaultdict(list)
+    for judgement in judgements:
+        by_address[judgement.address].append(judgement)
+    judged = (_judged(change, by_address[change.address]) for change in changes)
+    return sorted(judged, key=lambda each: (each.change.result != "failed", each.is_noise))
+
+
+def _judged(change: Change, judgements: Sequence[Judgement]) -> Judged:
+    verdicts: dict[str, str] = {each.verdict: each.key and index_key(each.key) for each in judgements}
+    noisy = {each.attribute for each in judgements if each.verdict == NOISE}
+    if not noisy or set(verdicts) == {NOISE}:
+        return Judged(change, change.leaves, [], verdicts)
+    leaves: list[Leaf] = []
+    noise: list[Leaf] = []
+    for leaf in change.leaves:
+        (noise if attribute_name(leaf.attribute) in noisy else leaves).append(leaf)
+    return Judged(change, leaves, noise, verdicts)

@@ -1,0 +1,153 @@
+"""Lists of findings: filtered, sorted and grouped."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from datetime import date
+from typing import get_args
+
+import django_filters as filters
+from django.contrib.auth.models import User
+from django.db.models import F, OuterRef, Q, QuerySet, Subquery
+
+from dashboard.pages.queries.scope import within, workspaces_called
+from dashboard.trends.periods import end_of, start_of
+from dashboard.trends.sums import Scope
+from ingest.diagnosis.catalogue import CATEGORIES, CAUSES
+from ingest.models import Event, Finding
+from ingest.tracking.records import Flag
+
+Findings = QuerySet[Finding]
+
+OPEN = Q(status=Finding.Status.OPEN, muted=False)
+IN_SERVICE = Q(workspace__archived_at=None)
+# An acknowledgement lasts until the finding comes back.
+UNACKNOWLEDGED = Q(triage__acknowledged_at=None) | Q(triage__acknowledged_at__lt=F("opened_at"))
+
+STATUSES = {
+    "open": OPEN,
+    "muted": Q(status=Finding.Status.OPEN, muted=True),
+    "resolved": Q(status=Finding.Status.RESOLVED),
+    "withdrawn": Q(status=Finding.Status.WITHDRAWN),
+    "all": Q(),
+}
+SORTS = {
+    "last_seen": ("Last seen", "-last_seen"),
+    "newest": ("Newest", "-opened_at"),
+    "oldest": ("Oldest", "opened_at"),
+    "most_seen": ("Most seen", "-times_seen"),
+}
+FLAGS = {flag: flag.replace("_", " ").capitalize() for flag in get_args(Flag)}
+NOBODY = "(nobody)"
+
+
+def findings_in(scope: Scope = None) -> Findings:
+    """With what a list shows of each, last seen first."""
+    rows = Finding.objects.select_related("workspace", "triage__assignee").order_by("-last_seen", "-pk")
+    return within(rows.defer("record_json", "search_text", "workspace__providers"), scope)
+
+
+def assignable() -> QuerySet[User]:
+    return User.objects.filter(Q(is_staff=True) | Q(is_superuser=True), is_active=True).order_by("username")
+
+
+class FindingFilter(filters.FilterSet):  # type: ignore[misc]
+    q = filters.CharFilter(label="Search addresses and messages", method="search")
+    status = filters.ChoiceFilter(choices=[(status, status) for status in STATUSES], method="with_status")
+    kind = filters.ChoiceFilter(choices=Finding.Kind.choices, empty_label="Any kind")
+    cause = filters.ChoiceFilter(choices=[(c.slug, c.title) for c in CAUSES.values()], empty_label="Any cause")
+    category = filters.ChoiceFilter(
+        choices=[(c.slug, c.title) for c in CATEGORIES.values()], empty_label="Any error category"
+    )
+    flag = filters.ChoiceFilter(
+        "flag_names", "contains", label="Flag", choices=[*FLAGS.items()], empty_label="Any flag"
+    )
+    workspace = filters.CharFilter(label="Workspace, or prefix*", method="in_workspace")
+    provider = filters.CharFilter()
+    assignee = filters.CharFilter(label="Assignee", method="assigned_to")
+    resource_type = filters.CharFilter()
+    address = filters.CharFilter()
+    pattern = filters.CharFilter()
+    open_on = filters.DateFilter(label="Open on", method="open_at_end_of")
+    resolved_since = filters.DateFilter(label="Resolved since", method="resolved_from")
+    sort = filters.ChoiceFilter(
+        label="Sort", choices=[(key, label) for key, (label, _) in SORTS.items()], empty_label=None, method="sorted_by"
+    )
+
+    def search(self, rows: Findings, name: str, text: str) -> Findings:
+        return rows.filter(*(Q(search_text__contains=word) for word in text.lower().split(maxsplit=9)))
+
+    def with_status(self, rows: Findings, name: str, status: str) -> Findings:
+        # An archived workspace's findings stay out of the way until it is asked for.
+        shelved = status == "open" and not self.form.cleaned_data.get("workspace")
+        return rows.filter(STATUSES[status], IN_SERVICE if shelved else Q())
+
+    def in_workspace(self, rows: Findings, name: str, text: str) -> Findings:
+        return within(rows, workspaces_called(text))
+
+    def assigned_to(self, rows: Findings, name: str, username: str) -> Findings:
+        return rows.filter(Q(triage__assignee=None) if username == NOBODY else Q(triage__assignee__username=username))
+
+    def open_at_end_of(self, rows: Findings, name: str, day: date) -> Findings:
+        """The findings that the chart of open findings counts for that day."""
+        end = end_of(day)
+        turns = Event.objects.filter(finding=OuterRef("pk"), type__in=["opened", "reopened", "resolved"], at__lte=end)
+        latest_spell = Q(opened_at__lte=end) & (Q(resolved_at=None) | Q(resolved_at__gt=end))
+        earlier_spell = Q(first_seen__lte=end, opened_at__gt=end, last_turn__in=["opened", "reopened"])
+        return (
+            rows.alias(last_turn=Subquery(turns.order_by("-at", "-pk").values("type")[:1]))
+            .filter(latest_spell | earlier_spell, IN_SERVICE | Q(workspace__archived_at__gt=end), muted=False)
+            .exclude(status=Finding.Status.WITHDRAWN)
+        )
+
+    def resolved_from(self, rows: Findings, name: str, day: date) -> Findings:
+        return rows.filter(resolved_at__gte=start_of(day))
+
+    def sorted_by(self, rows: Findings, name: str, sort: str) -> Findings:
+        order = SORTS[sort][1]
+        return rows.order_by(order, "-pk" if order.startswith("-") else "pk")
+
+
+@dataclass(frozen=True)
+class Group:
+    """Findings that share a resource, a kind and a cause, and so are one thing to a reader."""
+
+    findings: list[Finding]
+
+    @property
+    def first(self) -> Finding:
+        return self.findings[0]
+
+    @property
+    def attributes(self) -> list[str]:
+        return sorted(finding.attribute for finding in self.findings if finding.attribute)
+
+    @property
+    def flags(self) -> list[str]:
+        return sorted({flag for finding in self.findings for flag in finding.flags})
+
+    @property
+    def ids(self) -> str:
+        return ",".join(str(finding.pk) for finding in self.findings)
+
+
+def grouped(findings: Iterable[Finding]) -> list[Group]:
+    groups: dict[Hashable, Group] = {}
+    for finding in findings:
+        groups.setdefault(_group_key(finding), Group([])).findings.append(finding)
+    return list(groups.values())
+
+
+def _group_key(finding: Finding) -> Hashable:
+    # Two errors on one resource are two faults.
+    if not finding.attribute:
+        return finding.pk
+    state = (finding.status, finding.confirmed, finding.muted)
+    return finding.workspace_id, finding.address, finding.kind, finding.cause, state
+
+
+def siblings_of(finding: Finding) -> Findings:
+    """The other attributes of its resource that have the same problem."""
+    if not finding.attribute:
+        return Finding.objects.none()
+    same = {field: getattr(finding, field) for field in ("workspace", "address", "kind", "cause", "status")}
+    return Finding.objects.filter(**same).exclude(pk=finding.pk).exclude(attribute="").order_by("attribute")

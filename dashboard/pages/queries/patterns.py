@@ -1,0 +1,112 @@
+"""Patterns: the same problem across workspaces. A pattern has no table; it is the findings that share a fingerprint."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from django.db.models import Min, Q, QuerySet, Sum
+
+from dashboard.pages.queries.findings import Findings, findings_in
+from dashboard.pages.queries.providers import version_order
+from dashboard.pages.queries.scope import within
+from dashboard.trends.models import STANDING, Metric
+from dashboard.trends.sums import Scope, counts, sums
+from ingest.diagnosis.report import draft_bug_report
+from ingest.models import Finding
+
+# A fingerprint, how many workspaces ever had it, and in how many it is open.
+Rank = tuple[str, int, int]
+
+
+@dataclass(frozen=True)
+class Listed:
+    fingerprint: str
+    example: Finding
+    workspaces: int
+    open_in: int
+
+
+@dataclass(frozen=True)
+class Pattern:
+    fingerprint: str
+    latest: Finding
+    first_seen: datetime
+    times_seen: int
+    workspace_names: set[str]
+    # The provider's version in the first run to show it, where that is known.
+    first_version: str
+    # Workspaces by provider version, oldest version first.
+    seen_on: dict[str, int]
+    gone_on: dict[str, int]
+
+
+def occurrences(fingerprint: str, scope: Scope = None) -> Findings:
+    return findings_in(scope).filter(pattern=fingerprint).exclude(status=Finding.Status.WITHDRAWN)
+
+
+def ranked_patterns(provider: str, scope: Scope = None) -> QuerySet[Any, Rank]:
+    """A provider's patterns, those open in most workspaces first. Give a slice of them to `examples_for`."""
+    rows = counts(scope, subject=provider, day=STANDING, metric__in=[Metric.PATTERN_OPEN, Metric.PATTERN_WORKSPACES])
+    ranked: QuerySet[Any, Any] = rows.values_list("key").annotate(
+        workspaces=Sum("value", filter=Q(metric=Metric.PATTERN_WORKSPACES), default=0),
+        open_in=Sum("value", filter=Q(metric=Metric.PATTERN_OPEN), default=0),
+    )
+    return ranked.order_by("-open_in", "-workspaces", "key")
+
+
+def examples_for(ranks: Sequence[Rank], scope: Scope = None) -> list[Listed]:
+    sharing = within(Finding.objects.filter(pattern__in=[key for key, _, _ in ranks]), scope)
+    firsts = sharing.values("pattern").annotate(first=Min("pk")).values("first")
+    examples = {row.pattern: row for row in Finding.objects.filter(pk__in=firsts).defer("record_json", "search_text")}
+    return [Listed(key, examples[key], int(total), int(open_in)) for key, total, open_in in ranks if key in examples]
+
+
+def pattern_of(fingerprint: str, scope: Scope = None) -> Pattern | None:
+    rows = list(
+        occurrences(fingerprint, scope).values_list("pk", "workspace__name", "first_seen", "times_seen", named=True)
+    )
+    if not rows:
+        return None
+    earliest = min(rows, key=lambda row: row.first_seen)
+    ends = Finding.objects.in_bulk([rows[0].pk, earliest.pk])
+    first = ends[earliest.pk].record
+    versions = sums([Metric.SEEN_ON, Metric.GONE_ON], "key", None, scope, subject=fingerprint)
+    seen_on, gone_on = (
+        {version: versions[metric][version] for version in sorted(versions[metric], key=version_order)}
+        for metric in (Metric.SEEN_ON, Metric.GONE_ON)
+    )
+    return Pattern(
+        fingerprint,
+        latest=ends[rows[0].pk],
+        first_seen=earliest.first_seen,
+        times_seen=sum(row.times_seen for row in rows),
+        workspace_names={row.workspace__name for row in rows},
+        first_version=first.provider_versions[0] if first and first.provider_versions else "",
+        seen_on=seen_on,
+        gone_on=gone_on,
+    )
+
+
+def bug_report(finding: Finding, pattern: Pattern | None) -> str:
+    """The finding's evidence with the pattern's counts; empty where there is no provider to report to."""
+    record = finding.record
+    if not (record and pattern and finding.provider):
+        return ""
+    return draft_bug_report(
+        resource_type=record.resource_type,
+        provider_source=record.provider_source or finding.provider,
+        provider_versions=list(pattern.seen_on) or record.provider_versions,
+        tool_versions=record.tool_versions,
+        times_seen=pattern.times_seen,
+        workspaces=pattern.workspace_names,
+        error=record.error,
+        cause=record.cause or "unknown",
+        attribute=record.attribute,
+        action=record.action,
+        leaves=record.leaves,
+        addresses=record.addresses,
+        remote_ids=[record.remote_id],
+        upgrade=record.upgrade,
+        gone_on=list(pattern.gone_on),
+    )

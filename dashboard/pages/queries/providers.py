@@ -1,0 +1,84 @@
+"""Providers, ranked by trouble per run, and the tables of one provider."""
+
+import re
+from dataclasses import dataclass
+
+from dashboard.trends.figures import Share
+from dashboard.trends.models import Metric
+from dashboard.trends.periods import Period
+from dashboard.trends.sums import Scope, counts, sums
+
+WORST_TYPES = 10
+
+
+@dataclass(frozen=True)
+class Provider:
+    name: str
+    # Runs with one of its errors or perpetual diffs, of the runs that used it.
+    troubled: Share
+    perpetual_runs: int
+    open_findings: int
+    workspaces: int
+
+
+@dataclass(frozen=True)
+class Version:
+    # Empty for runs whose version no log or lock file named.
+    version: str
+    workspaces: int
+    errors: Share
+    perpetual: Share
+
+
+@dataclass(frozen=True)
+class ResourceType:
+    name: str
+    times_seen: int
+    open_findings: int
+
+
+def is_known(provider: str, scope: Scope = None) -> bool:
+    return counts(scope, subject=provider, metric__in=[Metric.PROVIDER_RUNS, Metric.OPEN]).exists()
+
+
+def ranked_providers(period: Period, scope: Scope = None, **conditions: object) -> list[Provider]:
+    """Those that ran in the period, are in use or have open findings."""
+    runs = sums([Metric.PROVIDER_RUNS, Metric.TROUBLED, Metric.PERPETUAL], "subject", period, scope, **conditions)
+    now = sums([Metric.OPEN, Metric.VERSION_WORKSPACES], "subject", None, scope, **conditions)
+    providers = (
+        Provider(
+            name,
+            Share(runs[Metric.TROUBLED][name], runs[Metric.PROVIDER_RUNS][name]),
+            runs[Metric.PERPETUAL][name],
+            now[Metric.OPEN][name],
+            now[Metric.VERSION_WORKSPACES][name],
+        )
+        for name in {*runs[Metric.PROVIDER_RUNS], *now[Metric.OPEN], *now[Metric.VERSION_WORKSPACES]} - {""}
+    )
+    return sorted(providers, key=lambda p: (-(p.troubled.rate or 0), -p.troubled.whole, p.name))
+
+
+def versions_of(provider: str, period: Period, scope: Scope = None) -> list[Version]:
+    """Newest first."""
+    metrics = [Metric.VERSION_RUNS, Metric.VERSION_ERRORS, Metric.VERSION_PERPETUAL]
+    found = sums(metrics, "key", period, scope, subject=provider)
+    runs, errors, perpetual = (found[metric] for metric in metrics)
+    in_use = sums([Metric.VERSION_WORKSPACES], "key", None, scope, subject=provider)[Metric.VERSION_WORKSPACES]
+    return [
+        Version(
+            version, in_use[version], Share(errors[version], runs[version]), Share(perpetual[version], runs[version])
+        )
+        for version in sorted({*runs, *in_use}, key=version_order, reverse=True)
+    ]
+
+
+def worst_resource_types(provider: str, scope: Scope = None) -> list[ResourceType]:
+    found = sums([Metric.TYPE_SEEN, Metric.TYPE_OPEN], "key", None, scope, subject=provider)
+    types = (ResourceType(name, seen, found[Metric.TYPE_OPEN][name]) for name, seen in found[Metric.TYPE_SEEN].items())
+    return sorted((t for t in types if t.name), key=lambda t: (-t.open_findings, -t.times_seen, t.name))[:WORST_TYPES]
+
+
+def version_order(version: str) -> tuple[list[int], bool, str]:
+    """5.9.0 comes before 5.10.0-rc1, and that before 5.10.0."""
+    release, _, prerelease = version.partition("-")
+    return [int(number) for number in re.findall(r"\d+", release)], not prerelease, prerelease

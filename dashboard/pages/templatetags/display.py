@@ -1,0 +1,182 @@
+"""How values read on a page."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime, timedelta
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from django import template
+from django.utils import timezone
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
+
+from dashboard.pages.logs import Window
+from dashboard.pages.queries.findings import FLAGS
+from dashboard.pages.queries.workspaces import folder_below
+from dashboard.trends.figures import Share
+from dashboard.trends.results import RESULTS
+from ingest.diagnosis import notation
+from ingest.diagnosis.catalogue import CATEGORIES, CAUSES
+from ingest.models import Finding, Workspace
+from ingest.pipeline.parameters import spell_interval
+
+register = template.Library()
+
+UNITS = (("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1))
+NEW_FOR = timedelta(days=1)
+KIND_PLURALS = {
+    "perpetual": "Perpetual diffs",
+    "drift": "Drift",
+    "unapplied": "Unapplied changes",
+    "error": "Errors",
+    "silent": "Silent workspaces",
+}
+VERDICTS = {**dict(Finding.Kind.choices), "suspected": "Did not hold", "new": "New"}
+ACTION_SYMBOLS = {"create": "+", "update": "~", "replace": "-/+", "delete": "-", "read": "<="}
+
+register.filter("notation", notation.render)
+register.filter("interval", spell_interval)
+register.filter("cause", lambda slug: CAUSES.get(slug, slug))
+register.filter("category", lambda slug: CATEGORIES.get(slug, slug))
+register.filter("flag", lambda slug: FLAGS.get(slug, slug))
+register.filter("action_symbol", lambda action: ACTION_SYMBOLS.get(action, ""))
+register.filter("words", lambda slug: slug.replace("_", " "))
+register.filter("kind_plural", lambda slug: KIND_PLURALS.get(slug, slug))
+register.filter("verdict", lambda slug: VERDICTS.get(slug, slug))
+register.filter("clue_name", lambda name: name.replace("_", " ").capitalize().replace("Http", "HTTP"))
+register.filter("folder_below", lambda name, path: folder_below(path, name))
+
+
+@register.filter
+def provider_url(source: str) -> str:
+    return f"/providers/{quote(source.rpartition('/')[2])}/"
+
+
+@register.filter
+def get(mapping: Mapping[Any, Any] | str, key: object) -> object:
+    # A template has "" for a variable that is not there.
+    return mapping.get(key) if isinstance(mapping, Mapping) else None
+
+
+@register.filter
+def span(duration: timedelta) -> str:
+    """In the largest unit that leaves two or more of it, so that 36 hours is not "1 day"."""
+    seconds = max(0, duration.total_seconds())
+    unit, size = next((each for each in UNITS if seconds >= 2 * each[1]), UNITS[-1])
+    count = round(seconds / size)
+    return f"{count} {unit}{'s' * (count != 1)}"
+
+
+@register.filter
+def elapsed(seconds: float) -> str:
+    """As Terraform writes it: 1m30s."""
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes}m{rest}s" if minutes else f"{rest}s"
+
+
+@register.filter
+def ago(time: datetime | None) -> str:
+    if not time:
+        return "never"
+    age = timezone.now() - time
+    return _time(time, "just now" if age < timedelta(minutes=2) else f"{span(age)} ago")
+
+
+@register.filter
+def moment(time: datetime) -> SafeString:
+    return _time(time, f"{time.day} {time:%b %Y, %H:%M}")
+
+
+def _time(time: datetime, text: str) -> SafeString:
+    return format_html('<time datetime="{}" title="{} UTC">{}</time>', time.isoformat(), f"{time:%F %T}", text)
+
+
+@register.filter
+def percent(share: Share) -> str:
+    """Never rounded to all or nothing."""
+    if share.rate is None:
+        return "–"
+    rounded = round(100 * share.rate)
+    if 0 < share.rate < 1 and rounded in (0, 100):
+        return ">99%" if rounded else "<1%"
+    return f"{rounded}%"
+
+
+@register.filter
+def kind_badge(finding: Finding) -> SafeString:
+    verdict = finding.kind if finding.confirmed else "suspected"
+    return format_html('<span class="badge {}">{}</span>', verdict, VERDICTS[verdict])
+
+
+@register.filter
+def diagnosis(finding: Finding) -> str:
+    """The title of its cause or category, if it has one."""
+    if finding.kind == Finding.Kind.PERPETUAL:
+        return CAUSES[finding.cause or "unknown"].title
+    return CATEGORIES[finding.category].title if finding.category else ""
+
+
+@register.filter
+def is_new(finding: Finding) -> bool:
+    return finding.status == Finding.Status.OPEN and timezone.now() - finding.opened_at < NEW_FOR
+
+
+@register.filter
+def is_acknowledged(finding: Finding) -> bool:
+    at = finding.triage.acknowledged_at if hasattr(finding, "triage") else None
+    return at is not None and at >= finding.opened_at
+
+
+@register.filter
+def bar(share: Share) -> SafeString:
+    return format_html('<span class="bar"><span style="width: {}%"></span></span>', round(100 * (share.rate or 0)))
+
+
+@register.filter
+def result(slug: str) -> SafeString:
+    label, symbol, _ = RESULTS[slug]
+    return format_html('<span class="tick {}" aria-hidden="true">{}</span> {}', slug, symbol, label)
+
+
+@register.filter
+def strip(recent_runs: Sequence[tuple[int, str, str]]) -> SafeString:
+    """Left out of the tab order, which hundreds of ticks would swamp; the workspace's page lists the same runs."""
+    ticks = (
+        (run_id, slug, f"{RESULTS[slug].label}, {at} UTC", RESULTS[slug].symbol) for run_id, slug, at in recent_runs
+    )
+    link = '<a href="/runs/{0}/" class="tick {1}" title="{2}" aria-label="{2}" tabindex="-1">{3}</a>'
+    return format_html('<span class="strip">{}</span>', format_html_join("", link, ticks))
+
+
+@register.simple_tag
+def result_legend() -> SafeString:
+    return format_html_join(" ", "<span>{}</span>", ((result(slug),) for slug in RESULTS))
+
+
+@register.filter
+def log_lines(window: Window) -> SafeString:
+    line = '<div id="L{0}"{1}><a href="?line={0}#log" tabindex="-1">{0}</a><span>{2}</span></div>'
+    marked = SafeString(' class="marked"')
+    return format_html_join("", line, ((n, marked if n == window.marked else "", text) for n, text in window.lines))
+
+
+@register.simple_tag
+def open_badges(workspace: Workspace, *kinds: str) -> SafeString:
+    """How many findings of each kind are open, as links to them."""
+    counts = workspace.summary.open_by_kind if hasattr(workspace, "summary") else {}
+    badges = (
+        (kind, link("/findings/", workspace=workspace.name, kind=kind), _counted(kind, counts[kind]))
+        for kind in kinds
+        if kind in counts
+    )
+    return format_html_join(" ", '<a class="badge {}" href="{}">{}</a>', badges)
+
+
+def _counted(kind: str, count: int) -> str:
+    return "Silent" if kind == "silent" else f"{count:,} {kind}{'s' * (kind == 'error' and count > 1)}"
+
+
+@register.simple_tag
+def link(path: str, **filters: object) -> str:
+    """The address of a list, with those of the filters that have a value."""
+    return f"{path}?{urlencode({name: value for name, value in filters.items() if value})}"

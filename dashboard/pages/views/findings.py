@@ -1,0 +1,78 @@
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.utils.http import content_disposition_header
+
+from dashboard.access.roles import Role, requires
+from dashboard.advice import advice_for
+from dashboard.pages.export import csv_lines
+from dashboard.pages.filtering import matches
+from dashboard.pages.paging import page_of
+from dashboard.pages.queries.findings import (
+    NOBODY,
+    STATUSES,
+    FindingFilter,
+    assignable,
+    findings_in,
+    grouped,
+    siblings_of,
+)
+from dashboard.pages.queries.patterns import bug_report, occurrences, pattern_of
+from dashboard.pages.queries.timeline import timeline_of
+from ingest.models import Finding
+from ingest.models.packing import index_key
+
+MAX_RELATED = 10
+MAX_ELSEWHERE = 5
+
+
+@requires(Role.VIEWER)
+def index(request: HttpRequest) -> HttpResponse:
+    filterset = _filter(request)
+    page = page_of(matches(filterset), request)
+    context = {
+        "form": filterset.form,
+        "statuses": STATUSES,
+        "page": page,
+        "groups": grouped(page.rows),
+        "people": assignable(),
+        "nobody": NOBODY,
+    }
+    return render(request, "pages/findings.html", context)
+
+
+@requires(Role.VIEWER)
+def export(request: HttpRequest) -> HttpResponseBase:
+    filterset = _filter(request)
+    if not filterset.is_valid():
+        return render(request, "400.html", {"problem": filterset.errors}, status=400)
+    headers = {"Content-Disposition": content_disposition_header(True, "findings.csv")}
+    return StreamingHttpResponse(csv_lines(filterset.qs), content_type="text/csv; charset=utf-8", headers=headers)
+
+
+@requires(Role.VIEWER)
+def show(request: HttpRequest, pk: int) -> HttpResponse:
+    finding = get_object_or_404(
+        Finding.objects.select_related("workspace", "triage__assignee", "rival__workspace"), pk=pk
+    )
+    linked_keys = [index_key(key) for key in finding.record.linked] if finding.record else []
+    pattern = pattern_of(finding.pattern) if finding.pattern else None
+    elsewhere = occurrences(finding.pattern).exclude(workspace=finding.workspace) if pattern else Finding.objects.none()
+    timeline = timeline_of(finding)
+    context = {
+        "finding": finding,
+        "record": finding.record,
+        "advice": advice_for(finding),
+        "siblings": siblings_of(finding)[:MAX_RELATED],
+        "linked": grouped(findings_in().filter(workspace=finding.workspace, key__in=linked_keys)[:MAX_RELATED]),
+        "pattern": pattern,
+        "elsewhere": elsewhere[:MAX_ELSEWHERE],
+        "bug_report": bug_report(finding, pattern),
+        "timeline": timeline,
+        "lacks_commit": any(entry.run and not entry.run.revision for entry in timeline),
+        "people": assignable(),
+    }
+    return render(request, "pages/finding.html", context)
+
+
+def _filter(request: HttpRequest) -> FindingFilter:
+    return FindingFilter({**request.GET.dict(), "status": request.GET.get("status") or "open"}, findings_in())

@@ -1,0 +1,64 @@
+"""A diagnosis at once. Nothing that is pasted reaches the database, a file or the next page unredacted."""
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.csrf import csrf_exempt, csrf_protect
+
+from dashboard.access.roles import Role, requires
+from dashboard.pages.queries.changes import faults_in, judged_changes
+from ingest.diagnosis.advice import advise_error
+from ingest.diagnosis.reading import read_upload
+from ingest.parsing.facts import Run
+from ingest.parsing.limits import MIB, UnreadableError
+
+MAX_RUNS = 20
+MAX_FAULTS = 20
+MAX_CHANGES = 100
+
+
+@requires(Role.VIEWER)
+@never_cache
+@csrf_exempt  # Checked below, once the size is: the check reads the body, and would refuse a large one with no reason.
+def paste(request: HttpRequest) -> HttpResponse:
+    limit = min(settings.DATA_UPLOAD_MAX_MEMORY_SIZE, settings.LIMITS.max_bytes)
+    size = request.META.get("CONTENT_LENGTH") or ""
+    if size.isdecimal() and int(size) > limit:
+        _drain(request)
+        refusal = f"That is past the limit of {limit / MIB:g} MiB. Paste the part that matters, or upload the log."
+        return render(request, "pages/paste.html", {"refusal": refusal}, status=413)
+    # Without handlers, a file in the form is dropped rather than spooled to disk.
+    request.upload_handlers = []
+    return _diagnose(request)
+
+
+@csrf_protect
+def _diagnose(request: HttpRequest) -> HttpResponse:
+    if request.method != "POST":
+        return render(request, "pages/paste.html")
+    # A browser sends every line break in a text area as CRLF.
+    log = request.POST.get("log", "").replace("\r\n", "\n").encode()
+    try:
+        parsed = read_upload(log, key=settings.REDACTION_KEY, patterns=settings.REDACT_PATTERNS, limits=settings.LIMITS)
+    except UnreadableError as error:
+        return render(request, "pages/paste.html", {"refusal": error}, status=400)
+    context = {"reports": [_report(run) for run in parsed.runs[:MAX_RUNS]], "more": len(parsed.runs[MAX_RUNS:])}
+    return render(request, "pages/paste.html", context)
+
+
+def _report(run: Run) -> dict[str, object]:
+    faults = faults_in(run.errors)
+    return {
+        "facts": run,
+        "faults": [(fault, advise_error(fault.error, addresses=fault.addresses)) for fault in faults[:MAX_FAULTS]],
+        "changes": judged_changes(run.changes, [])[:MAX_CHANGES],
+        "more": len(faults[MAX_FAULTS:]) + len(run.changes[MAX_CHANGES:]),
+    }
+
+
+def _drain(request: HttpRequest) -> None:
+    """A browser that is answered while it still sends shows a broken connection in place of the answer."""
+    for _ in range(settings.LIMITS.max_bytes // MIB):
+        if not request.read(MIB):
+            return

@@ -1,0 +1,47 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from dashboard.access.roles import Role, requires
+from dashboard.pages.filtering import matches
+from dashboard.pages.logs import window_on
+from dashboard.pages.paging import number_in, page_of
+from dashboard.pages.queries.changes import faults_in, judged_changes
+from dashboard.pages.queries.findings import findings_in, grouped
+from dashboard.pages.queries.runs import RunFilter, runs_in
+from ingest.models import Log
+
+CHANGES_PER_PAGE = 100
+MAX_FINDINGS = 10
+
+
+@requires(Role.VIEWER)
+def index(request: HttpRequest) -> HttpResponse:
+    filterset = RunFilter(request.GET, runs_in())
+    return render(request, "pages/runs.html", {"form": filterset.form, "page": page_of(matches(filterset), request)})
+
+
+@requires(Role.VIEWER)
+def show(request: HttpRequest, pk: int) -> HttpResponse:
+    run = get_object_or_404(runs_in().select_related("assessment"), pk=pk)
+    facts, assessment = run.facts, getattr(run, "assessment", None)
+    changes = judged_changes(facts.changes, assessment.judgements if assessment else [])
+    page = page_of(changes, request, CHANGES_PER_PAGE)
+    keys = {key for each in page.rows for key in each.verdicts.values() if key}
+    log = Log.objects.filter(upload=run.upload_id).first()
+    first_error = next((error.log_line for error in facts.errors if error.log_line), 0)
+    context = {
+        "run": run,
+        "facts": facts,
+        "assessment": assessment,
+        "faults": faults_in(facts.errors),
+        "page": page,
+        "changes": [each for each in page.rows if not each.is_noise],
+        "noise": [each for each in page.rows if each.is_noise],
+        "noise_count": sum(each.is_noise for each in changes),
+        "finding_ids": dict(run.workspace.findings.filter(key__in=keys).values_list("key", "pk")),
+        "groups": grouped(findings_in().filter(sightings__run=run)[:MAX_FINDINGS]),
+        "providers": run.provider_uses.order_by("provider"),
+        "upload": run.upload,
+        "log": log and window_on(log.text, number_in(request, "line") or first_error or facts.log_line),
+    }
+    return render(request, "pages/run.html", context)

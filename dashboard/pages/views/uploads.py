@@ -1,0 +1,51 @@
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_POST
+
+from dashboard.access.roles import Role, requires
+from dashboard.pages.filtering import matches
+from dashboard.pages.paging import page_of
+from dashboard.pages.queries.runs import UploadFilter, runs_in
+from ingest.models import Log, Upload
+from ingest.pipeline import queue
+
+
+@requires(Role.VIEWER)
+def index(request: HttpRequest) -> HttpResponse:
+    filterset = UploadFilter(request.GET, Upload.objects.order_by("-received_at", "pk"))
+    context = {"form": filterset.form, "statuses": Upload.Status.choices, "page": page_of(matches(filterset), request)}
+    return render(request, "pages/uploads.html", context)
+
+
+@requires(Role.VIEWER)
+def show(request: HttpRequest, pk: UUID) -> HttpResponse:
+    upload = get_object_or_404(Upload.objects.select_related("token"), pk=pk)
+    context = {
+        "upload": upload,
+        "page": page_of(runs_in().filter(upload=upload).order_by("position"), request),
+        "has_log": Log.objects.filter(upload=upload).exists(),
+    }
+    return render(request, "pages/upload.html", context)
+
+
+@requires(Role.VIEWER)
+def download_log(request: HttpRequest, pk: UUID) -> HttpResponse:
+    headers = {"Content-Disposition": content_disposition_header(True, f"{pk}.log")}
+    return HttpResponse(get_object_or_404(Log, upload=pk).text, "text/plain; charset=utf-8", headers=headers)
+
+
+@requires(Role.MEMBER)
+@require_POST
+def run_again(request: HttpRequest, pk: UUID) -> HttpResponse:
+    upload = get_object_or_404(Upload, pk=pk)
+    if queue.run_again(upload):
+        messages.success(request, "Queued the upload again.")
+    elif upload.status == Upload.Status.FAILED:
+        messages.error(request, "What was sent is no longer kept. Upload the log again.")
+    else:
+        messages.info(request, f"The upload is already {upload.status}.")
+    return redirect(upload)

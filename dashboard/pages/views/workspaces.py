@@ -1,0 +1,123 @@
+from typing import Any
+
+from django.contrib import messages
+from django.db import transaction
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
+from django.views.decorators.http import require_POST
+
+from dashboard.access import audit
+from dashboard.access.roles import Role, requires
+from dashboard.pages.filtering import matches, period_in
+from dashboard.pages.forms import WorkspaceForm, as_sentence
+from dashboard.pages.paging import page_of
+from dashboard.pages.queries.findings import OPEN, findings_in, grouped
+from dashboard.pages.queries.runs import changes_to, runs_in
+from dashboard.pages.queries.workspaces import WorkspaceFilter, folders_under, label_names, workspaces_in
+from dashboard.pages.views.overview import trends_context
+from ingest.models import Label, Workspace
+from ingest.parsing.addresses import without_keys
+from ingest.pipeline.parameters import spell_interval
+from ingest.workspaces import rename, set_tracked_branch
+
+LATEST = 8
+
+
+@requires(Role.VIEWER)
+def index(request: HttpRequest) -> HttpResponse:
+    filterset = WorkspaceFilter(request.GET, workspaces_in())
+    rows = matches(filterset)
+    path = filterset.form.cleaned_data.get("path", "")
+    context = {
+        "path": path,
+        "form": filterset.form,
+        "page": page_of(rows.prefetch_related("labels"), request),
+        "folders": folders_under(path, rows),
+        "labels": label_names(),
+        "by_path": request.GET.get("sort", "name") == "name",
+    }
+    return render(request, "pages/workspaces.html", context)
+
+
+@requires(Role.VIEWER)
+def show(request: HttpRequest, pk: int) -> HttpResponse:
+    workspace = get_object_or_404(workspaces_in(), pk=pk)
+    page = page_of(findings_in().filter(OPEN, workspace=workspace), request, LATEST * 2)
+    context = {
+        **trends_context(period_in(request), workspace),
+        "workspace": workspace,
+        "page": page,
+        "groups": grouped(page.rows),
+        "runs": runs_in().filter(workspace=workspace)[:LATEST],
+        "version_changes": workspace.version_changes.order_by("-at", "provider")[:LATEST],
+    }
+    return render(request, "pages/workspace.html", context)
+
+
+@requires(Role.VIEWER)
+def resource(request: HttpRequest, pk: int) -> HttpResponse:
+    workspace, address = get_object_or_404(Workspace, pk=pk), request.GET.get("address", "")
+    if not address or "\0" in address:
+        raise Http404
+    whole = without_keys(address)
+    # An error's own address is only that of its first resource.
+    struck = workspace.findings.filter(kind="error").values_list("pk", "addresses")
+    errors = [error for error, addresses in struck if whole in map(without_keys, addresses)]
+    findings = findings_in().filter(workspace=workspace)
+    context = {
+        "workspace": workspace,
+        "address": address,
+        "whole": whole,
+        "groups": grouped(findings.filter(address=whole) | findings.filter(pk__in=errors)),
+        "page": page_of(changes_to(workspace, address), request),
+    }
+    return render(request, "pages/resource.html", context)
+
+
+@requires(Role.MEMBER)
+def edit(request: HttpRequest, pk: int) -> HttpResponse:
+    workspace = get_object_or_404(Workspace, pk=pk)
+    current = {
+        "name": workspace.name,
+        "tracked_branch": workspace.tracked_branch,
+        "expected_interval": spell_interval(workspace.expected_interval),
+        "labels": ", ".join(label.name for label in workspace.labels.all()),
+    }
+    form = WorkspaceForm(request.POST if request.method == "POST" else None, initial=current)
+    if form.is_valid():
+        try:
+            _save(workspace, form, request.user.get_username())
+        except ValueError as error:
+            form.add_error("name", as_sentence(error))
+        else:
+            messages.success(request, "Saved the settings.")
+            return redirect(workspace)
+    return render(request, "pages/workspace_settings.html", {"workspace": workspace, "form": form})
+
+
+@transaction.atomic
+def _save(workspace: Workspace, form: WorkspaceForm, actor: str) -> None:
+    given: dict[str, Any] = form.cleaned_data
+    if changes := [f"{name} from {form.initial[name]!r} to {form[name].data!r}" for name in form.changed_data]:
+        audit.record(actor, "changed workspace", f"{workspace}: {', '.join(changes)}")
+    rename(workspace, given["name"])
+    set_tracked_branch(workspace, given["tracked_branch"])
+    Workspace.objects.filter(pk=workspace.pk).update(expected_interval=given["expected_interval"])
+    if "labels" in form.changed_data:
+        workspace.labels.all().delete()
+        Label.objects.bulk_create(Label(workspace=workspace, name=name) for name in given["labels"])
+
+
+@requires(Role.MEMBER)
+@require_POST
+def archive(request: HttpRequest, pk: int) -> HttpResponse:
+    workspace, restoring, now = get_object_or_404(Workspace, pk=pk), "restore" in request.POST, timezone.now()
+    done = "restored" if restoring else "archived"
+    with transaction.atomic():
+        row = Workspace.objects.filter(pk=pk)
+        row.update(archived_at=None if restoring else now)
+        row.mark_trends_stale(now)
+        audit.record(request.user.get_username(), f"{done} workspace", workspace.name)
+    messages.success(request, f"{done.capitalize()} the workspace.")
+    return redirect(workspace)
