@@ -7,7 +7,7 @@ from django.db.models import Q
 from dashboard.pages.queries.findings import IN_SERVICE, OPEN, UNACKNOWLEDGED, Group, findings_in, grouped
 from dashboard.trends.sums import Scope
 
-GROUPS_PER_TOPIC = 3
+GROUPS_PER_TOPIC = 4
 # Enough to fill a topic even where findings fold into groups.
 FINDINGS_PER_TIER = 12
 

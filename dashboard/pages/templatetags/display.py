@@ -177,6 +177,6 @@ def _counted(kind: str, count: int) -> str:
 
 
 @register.simple_tag
-def link(path: str, **filters: object) -> str:
+def link(page: str, **filters: object) -> str:
     """The address of a list, with those of the filters that have a value."""
-    return f"{path}?{urlencode({name: value for name, value in filters.items() if value})}"
+    return f"{page}?{urlencode({name: value for name, value in filters.items() if value})}"

@@ -13,7 +13,7 @@ from dashboard.trends.figures import figures_of, open_by_kind
 from dashboard.trends.periods import Period
 from ingest.models import Upload, Workspace
 
-NOISIEST = 5
+NOISIEST = 4
 
 
 @requires(Role.VIEWER)
@@ -40,7 +40,7 @@ def setup(request: HttpRequest) -> HttpResponse:
 
 
 def trends_context(period: Period, workspace: Workspace | None = None) -> dict[str, object]:
-    """What partials/trends.html shows, of one workspace or of all."""
+    """The figures and charts of one workspace or of all."""
     scope: QuerySet[Workspace] | None = Workspace.objects.filter(pk=workspace.pk) if workspace else None
     filters = {"workspace": workspace.name} if workspace else {}
     return {
