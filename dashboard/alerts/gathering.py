@@ -13,12 +13,15 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from dashboard.alerts.models import Alert, Delivery, Recipient, Schedule
+from dashboard.alerts.outbox import retrying
 from ingest.models import Notice
 
 # The pause after the first, second, third and any later message on a topic within MEMORY.
 PAUSES = (timedelta(seconds=10), timedelta(minutes=2), timedelta(minutes=10), timedelta(minutes=30))
 MEMORY = timedelta(hours=3)
 HOUR = timedelta(hours=1)
+# How long a message that is being retried holds back later ones. It may be the message that the server dislikes.
+PATIENCE = timedelta(hours=3)
 
 HELD = Alert.objects.filter(delivery=None)
 TOPIC_FIELDS = ("notice__type", "notice__finding__pattern", "notice__finding__provider")
@@ -28,7 +31,7 @@ Topic = tuple[str, str]
 
 def gather_alerts() -> None:
     # Alerts for a server that is down stay here, so that it comes back to one summary and not to a flood.
-    unreachable = Delivery.objects.filter(state=Delivery.State.WAITING).exclude(error="").values("recipient")
+    unreachable = retrying().filter(created_at__gt=timezone.now() - PATIENCE).values("recipient")
     due = HELD.filter(due_at__lte=timezone.now()).exclude(recipient__in=unreachable)
     for recipient_id in set(due.values_list("recipient", flat=True)):
         with transaction.atomic():

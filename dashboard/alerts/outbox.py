@@ -28,6 +28,10 @@ def waiting() -> QuerySet[Delivery]:
     return Delivery.objects.filter(state=Delivery.State.WAITING)
 
 
+def retrying() -> QuerySet[Delivery]:
+    return waiting().exclude(error="")
+
+
 def deliver_due() -> None:
     end = time.monotonic() + ROUND_SECONDS
     # New messages go before those that have been failing.
@@ -53,7 +57,7 @@ def try_again(delivery: Delivery) -> bool:
 
 
 def _lease(delivery: Delivery) -> bool:
-    unchanged = waiting().filter(pk=delivery.pk, attempts=delivery.attempts)
+    unchanged = waiting().filter(pk=delivery.pk, attempts=delivery.attempts, due_at__lte=timezone.now())
     delivery.attempts += 1
     return unchanged.update(attempts=delivery.attempts, due_at=timezone.now() + LEASE) == 1
 
@@ -68,9 +72,12 @@ def _attempt(delivery: Delivery) -> None:
             return
         send(message)
     except (TemporaryFailure, PermanentFailure) as failure:
-        logger.warning("Message %s was not delivered: %s", delivery.pk, failure)
+        logger.warning("Message %s was not delivered: %s", delivery.pk, str(failure))
         if isinstance(failure, TemporaryFailure) and delivery.kind != Delivery.Kind.TEST:
-            row.update(error=str(failure), due_at=timezone.now() + max(_backoff(delivery.attempts), failure.wait))
+            due_at = timezone.now() + max(_backoff(delivery.attempts), failure.wait)
+            row.update(error=str(failure), due_at=due_at)
+            # However many messages wait for a server that is down, one at a time finds that out.
+            retrying().filter(recipient=delivery.recipient_id, due_at__lt=due_at).update(due_at=due_at)
         else:
             row.update(state=Delivery.State.FAILED, error=str(failure))
     except DatabaseError:

@@ -1,15 +1,16 @@
 """The ways in which a message leaves. Each either returns or raises one of `failures`."""
 
+from cryptography.exceptions import InvalidTag
+
 from dashboard.alerts.channels import chat, mail, webhook
+from dashboard.alerts.channels.failures import PermanentFailure
 from dashboard.alerts.messages import Message
-from dashboard.alerts.models import Recipient
+
+SENDERS = {"email": mail.send, "slack": chat.send, "teams": chat.send, "webhook": webhook.send}
 
 
 def send(message: Message) -> None:
-    match message.delivery.recipient.channel:
-        case Recipient.Channel.EMAIL:
-            mail.send(message)
-        case Recipient.Channel.WEBHOOK:
-            webhook.send(message)
-        case _:
-            chat.send(message)
+    try:
+        SENDERS[message.delivery.recipient.channel](message)
+    except InvalidTag:
+        raise PermanentFailure("The encryption key has changed since this target was added. Add it again.") from None

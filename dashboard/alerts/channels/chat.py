@@ -4,6 +4,9 @@ Apprise does not do the posting. It would look the host up again after we had ve
 alike, so that none could be known to be temporary.
 """
 
+# Apprise's plugins have no annotations.
+# mypy: allow-untyped-calls
+
 import re
 from collections.abc import Iterator
 from typing import Any

@@ -1,5 +1,6 @@
 from datetime import timedelta
 
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
 from django.http import Http404, HttpRequest, HttpResponse
@@ -63,6 +64,8 @@ def send_test(request: HttpRequest, pk: int) -> HttpResponse:
         messages.error(request, f"{recipient} has had {TESTS_PER_HOUR} tests in the last hour. Try again later.")
     elif error := outbox.send_test(recipient).error:
         messages.error(request, f"The test was not delivered. {error}")
+    elif recipient.address and settings.MAIL_TO_CONSOLE:
+        messages.warning(request, "No mail server is set, so the test went to the server's console. Set EMAIL_URL.")
     else:
         messages.success(request, f"Sent a test to {recipient}.")
     return redirect("subscriptions")

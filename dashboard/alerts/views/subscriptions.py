@@ -13,7 +13,7 @@ from dashboard.alerts.views.permissions import recipients_managed_by
 
 @requires(Role.VIEWER)
 def index(request: HttpRequest) -> HttpResponse:
-    own, _ = Recipient.objects.get_or_create(user_id=request.user.pk)
+    own, _ = Recipient.objects.get_or_create(user=request.user)
     enrol_addresses_from_settings()
     shared = recipients_managed_by(request).filter(user=None).prefetch_related("subscriptions")
     return render(request, "alerts/subscriptions.html", {"own": own, "shared": shared.order_by("channel", "name")})
