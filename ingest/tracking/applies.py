@@ -57,6 +57,9 @@ def count_apply(moment: Moment, taken: Taken | None, work: list[Work]) -> None:
         baselines.discount(memory, change.address, except_at="" if gone and not change.deposed else moment.commit)
         if change.deposed:
             continue
+        # Only a completed update is known to leave alone what earlier applies wrote.
+        if not (item.completed and item.shown and change.action == "update"):
+            memory.attempts.pop(change.address, None)
         if item.completed:
             tried += _remember_completed(
                 moment, item, diffs, destroying=bool(taken and taken.plan.run.mode == "destroy")
@@ -114,7 +117,7 @@ def _remember_failed(moment: Moment, item: Work, diffs: list[Diff]) -> None:
         same = known.aim.matches(diff.aim, same_commit=known.ruling.written_at == moment.commit)
         if same and known.ruling.basis == "did_not_hold" and item.failed_step and moment.step.run.errors:
             attempt = Attempt(moment.step.id, moment.commit, diff.aim, tried=True, failed=True)
-            memory.attempts.setdefault(diff.address, {}).setdefault(diff.attribute, attempt)
+            memory.attempts.setdefault(diff.address, {})[diff.attribute] = attempt
     if item.change.action in ("replace", "delete"):
         written.forget_value(memory, item.change.address, WHOLE)
 

@@ -16,7 +16,7 @@ CREATE = Aim("create", "create")
 UNSEEN = Aim("", "unseen")
 
 # Maps that a provider fills from others, and the maps that each repeats.
-_MIRRORS = {
+MIRRORS = {
     "tags_all": ("tags",),
     "terraform_labels": ("labels",),
     "effective_labels": ("labels", "terraform_labels"),
@@ -147,7 +147,7 @@ def _find_drivers(change: Change, attributes: dict[str, list[Leaf]]) -> set[str]
     own = {
         name: leaves
         for name, leaves in attributes.items()
-        if not any((source, *leaves[0].attribute[1:]) in paths for source in _MIRRORS.get(str(leaves[0].path[0]), ()))
+        if not any((source, *leaves[0].attribute[1:]) in paths for source in MIRRORS.get(str(leaves[0].path[0]), ()))
     }
     if drivers := {name for name, leaves in own.items() if not all(_rides(leaf, change) for leaf in leaves)}:
         return drivers

@@ -27,9 +27,11 @@ def mark_overlaps(steps: Sequence[Step]) -> None:
 
 
 def _end(step: Step) -> datetime:
-    if step.finished_at or step.run.stage != "apply":
+    if step.run.stage != "apply":
         return step.finished_at or step.started_at
-    return step.started_at + timedelta(seconds=max((change.seconds or 0 for change in step.run.changes), default=0))
+    longest = timedelta(seconds=max((change.seconds or 0 for change in step.run.changes), default=0))
+    # A plan with the same start may sort after the apply by chance, and must not pass for the plan that follows it.
+    return max(step.finished_at or step.started_at + longest, step.started_at + timedelta.resolution)
 
 
 def _time(apply: tuple[datetime, int]) -> datetime:
