@@ -23,6 +23,11 @@ def resource_type(address: str) -> str:
     return steps[-2] if len(steps) > 1 else ""
 
 
+def is_managed(address: str) -> bool:
+    """Whether it is neither a data source nor ephemeral. A module may be named `data`."""
+    return without_keys(address).count(".") % 2 == 1
+
+
 def implied_provider(address: str) -> str:
     """The provider's local name. Only `show -json` knows better."""
     return resource_type(address).partition("_")[0]

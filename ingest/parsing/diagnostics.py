@@ -1,0 +1,183 @@
+"""Errors and warnings, boxed or plain, and the traces of crashes."""
+
+import re
+from collections.abc import Iterable
+
+from ingest.parsing.facts import Diagnostic
+from ingest.parsing.landmarks import ADDRESS, BOX, LANDMARK
+
+_OPENING = re.compile(r"(\s*+)(?:##\[error\]|\S++ : )?(Error|Warning): (.*)")
+_WITH = re.compile(rf"\s*+with ({ADDRESS}|provider\[\S++)(?<=,)\s*+$")
+_PROVIDER = re.compile(r'(?:^|\.)provider\["(?:[^"/]++/)*+([^"/]++)"\]')
+_ON = re.compile(r"\s*+on (?P<file>.{1,500}?) line (?P<line>\d{1,9})(?:, in (?P<context>.*))?:\s*+$")
+_SNIPPET = re.compile(r"\s*+(?:\d++:(?: |$)|[├│|]|\(source code not available\))")
+# What a CI system or a wrapper says of the exit code. Copied from GitHub's page, it reads like an error of the tool's.
+TRAILER = re.compile(
+    r"(?:Process completed with|Terraform exited with|OpenTofu exited with|Terragrunt exited with|Bash exited with"
+    r"|PowerShell exited with|The process '.*' failed with|The command exited with|Command failed with)"
+    r" (?:exit )?(?:code|status)|The operation was canceled\.|exit status \d++$|Terraform command '\w++' failed"
+)
+# A plain diagnostic has no last line: it ends where something else starts.
+_FOREIGN = re.compile(
+    r"##\[|::\w[\w-]*+(?: [^:]*+)?::|\[(?:Pipeline|Container|command|terragrunt)\]|```|</details>|\$ |\+ [a-z]|\[\.\.\.\]$"
+    r"|ERROR: (?:Job failed|script returned)|ERRO\[|Cleaning up |Post job cleanup|Uploading artifacts|Finished: [A-Z]++$"
+    r"|Running after_script|exit status \d++$|Operation failed: |make(?:\[\d++\])?: \*|Releasing state lock\. |─{20}"
+    r"|Exited with code|Build step '|\^\^\^ \+\+\+|~~~ |🚨 |At line:\d|❯❯ |\[A plan or state in JSON"
+)
+_GO_FRAME = re.compile(r"goroutine \d++|\S++\(.*\)$|\.go:\d")
+_UNBROKEN = ("Lock Info:", "---", "* ", "- ")
+# The widest that a wrapped line of detail can be without a terminal, inside a box.
+_WIDTH = 75
+_MAX_TRACE_LINES = 200
+
+
+def boxed(lines: list[str], start: int) -> tuple[list[str], int]:
+    """The text inside the box at `start`, and the position after it. A box may have lost either end."""
+    text: list[str] = []
+    for position in range(start, len(lines)):
+        line = lines[position].lstrip()
+        if line.startswith("│"):
+            inside = line[2:] if line.startswith("│ ") else line[1:]
+            if text and not lines[start].lstrip().startswith("╷") and _is_next(text, inside):
+                return text, position
+            text.append(inside)
+        elif line.startswith("╵"):
+            return text, position + 1
+        elif line and position > start:
+            return text, position
+    return text, len(lines)
+
+
+def rest_of_box(lines: list[str], start: int, reach: int) -> list[int]:
+    """The positions of the lines that carry on a box which standard output has broken into, up to its end."""
+    positions = []
+    for position in range(start, min(start + reach, len(lines))):
+        if lines[position].startswith("╷"):
+            break
+        if lines[position].startswith(BOX):
+            positions.append(position)
+        if lines[position].startswith("╵"):
+            return positions
+    return []
+
+
+def plain(lines: list[str], start: int) -> tuple[list[str], int]:
+    """The text of the unboxed diagnostic at `start`, and the position after it."""
+    margin = len(lines[start]) - len(lines[start].lstrip())
+    text = [lines[start][margin:]]
+    for position in range(start + 1, len(lines)):
+        line = lines[position]
+        line = line[margin:] if not line[:margin].strip() else line
+        if _FOREIGN.match(line) or _interrupts(text, line, lines, position):
+            return text, position
+        text.append(line)
+    return text, len(lines)
+
+
+def is_located(lines: list[str], start: int) -> bool:
+    """Whether the line at `start` is followed by the place that it concerns."""
+    following = next((line for line in lines[start + 1 : start + 4] if line.strip()), "")
+    return _is_location(following)
+
+
+def read_diagnostic(text: list[str], log_line: int) -> tuple[str, Diagnostic] | None:
+    """The severity, "Error" or "Warning", and the diagnostic."""
+    first = next((index for index, line in enumerate(text) if line.strip()), None)
+    if first is None or not (opening := _OPENING.match(text[first])):
+        return None
+    rest = [line.rstrip() for line in text[first + 1 :]]
+    diagnostic = Diagnostic("", log_line=log_line)
+    # Many providers put a whole API error, blank lines and all, in the summary.
+    end = next((index for index, line in enumerate(rest) if _is_location(line)), None)
+    if end is None:
+        end = rest.index("") if "" in rest[:-1] else len(rest)
+    diagnostic.summary = "\n".join([opening[3], *rest[:end]]).strip()
+    diagnostic.detail = _unwrap(rest[_locate(diagnostic, rest, end) :])
+    return opening[2], diagnostic
+
+
+def set_subject(diagnostic: Diagnostic, address: str) -> None:
+    """A diagnostic is about a resource, or about a provider's configuration."""
+    if provider := _PROVIDER.search(address):
+        diagnostic.provider = provider[1]
+    elif address:
+        diagnostic.address = address
+
+
+def trace(lines: list[str], start: int) -> tuple[str, int]:
+    """The Go trace that starts at `start`, if it is one, and the position after it."""
+    end = last_frame = start + 1
+    while end < len(lines):
+        line = lines[end]
+        if _FOREIGN.match(line) or (
+            (found := LANDMARK.match(line)) and (found.lastgroup != "panic" or end > start + 3)
+        ):
+            break
+        end += 1
+        if _GO_FRAME.search(line[:500].strip()) or line.startswith(("panic: ", "fatal error: ")):
+            last_frame = end
+        elif end > last_frame + 12:
+            break
+    return "\n".join(lines[start : min(last_frame, start + _MAX_TRACE_LINES)]).strip(), last_frame
+
+
+def _is_location(line: str) -> bool:
+    return bool(_WITH.match(line) or _ON.match(line))
+
+
+def _is_next(text: list[str], line: str) -> bool:
+    """In boxes that have lost their corners."""
+    return not text[-1].strip() and line.startswith(("Error: ", "Warning: "))
+
+
+def _interrupts(text: list[str], line: str, lines: list[str], position: int) -> bool:
+    if not line.strip():
+        return False
+    landmark = LANDMARK.match(line)
+    kind = landmark and landmark.lastgroup
+    if kind == "diagnostic":
+        return not line[0].isspace() and _starts_another(text, line, is_located(lines, position))
+    if kind and (kind in ("header", "version", "box") or not line[0].isspace()):
+        return True
+    # The detail follows the source after one blank line. After two, there was none.
+    return len(text) > 3 and not text[-1].strip() and not text[-2].strip() and bool(_SNIPPET.match(text[-3]))
+
+
+def _starts_another(text: list[str], line: str, located: bool) -> bool:
+    """A detail can hold `Error: ` too. The tool puts one blank line before a detail and two where there is none."""
+    if located or line == text[0] or TRAILER.match(line.partition(": ")[2]):
+        return True
+    if len(text) == 1 or text[1].strip():  # blank lines were lost, or the summary has several lines
+        return not text[-1].strip() or "" not in text[:50]
+    if text[-1].strip():
+        return False
+    return not (len(text) == 2 or _SNIPPET.match(text[-2]))
+
+
+def _locate(diagnostic: Diagnostic, rest: list[str], start: int) -> int:
+    """Note the place that the lines from `start` name, and return where the detail starts."""
+    for index in range(start, len(rest)):
+        if found := _WITH.match(rest[index]):
+            set_subject(diagnostic, found[1].removesuffix(","))
+        elif not diagnostic.file and (found := _ON.match(rest[index])):
+            diagnostic.file, diagnostic.line = found["file"], int(found["line"])
+            diagnostic.context = found["context"] or ""
+        elif not (diagnostic.file and _SNIPPET.match(rest[index])):
+            return index
+    return len(rest)
+
+
+def _unwrap(lines: Iterable[str]) -> str:
+    """A line was wrapped if the next word would not have fitted on it. Indented lines never are."""
+    pieces, previous = [], ""
+    for line in lines:
+        wrapped = (
+            previous[:1].strip()
+            and line[:1].strip()
+            and len(previous) + 1 + len(line.partition(" ")[0]) > _WIDTH
+            and not line.startswith(_UNBROKEN)
+            and not previous.endswith("---")
+        )
+        pieces += [" " if wrapped else "\n", line]
+        previous = line
+    return "".join(pieces).strip("\n")

@@ -1,0 +1,49 @@
+"""Joins a JSON plan, which has the values, to the run in the log that made it or carried it out."""
+
+from ingest.parsing.facts import Diagnostic
+from ingest.parsing.timeline import DEFERRED, TARGETED, Draft, Phase
+
+
+def merge_plan(plan: Draft, drafts: list[Draft]) -> bool:
+    """False if the log has runs and none of them is the plan's, as when an earlier job left the file behind."""
+    if all(draft.phase <= Phase.INIT and not draft.errors for draft in drafts):
+        for init in drafts:
+            plan.versions, plan.warnings = plan.versions.over(init.versions), init.warnings
+        drafts[:] = [plan]
+        return True
+    draft = next((draft for draft in drafts if _is_of(plan, draft)), None)
+    if draft is None:
+        return False
+    lines = {(change.address, change.action): change.log_line for change in draft.changes}
+    for change in plan.changes:
+        change.log_line = lines.get((change.address, change.action), 0)
+    if draft.totals is None or not draft.shows_values:
+        draft.says_no_changes = True
+        draft.mode = plan.mode if draft.mode == "normal" else draft.mode
+        draft.gap = draft.gap if draft.gap in (TARGETED, DEFERRED) else plan.gap
+    draft.changes, draft.drift, draft.outputs = plan.changes, plan.drift, plan.outputs
+    draft.refreshed = plan.refreshed | draft.refreshed
+    draft.versions = draft.versions.over(plan.versions)
+    draft.phase, draft.totals = max(draft.phase, Phase.PLANNED), draft.totals or {}
+    draft.failed = draft.failed or plan.failed
+    draft.shows_plan = draft.shows_values = draft.from_plan_json = True
+    return True
+
+
+def note_ignored(part: str, reason: str, drafts: list[Draft]) -> None:
+    drafts[-1].warnings.append(Diagnostic(f"The upload's {part} was ignored", reason))
+
+
+def _is_of(plan: Draft, draft: Draft) -> bool:
+    if draft.from_plan_json:
+        return False
+    planned = {change.address for change in plan.changes}
+    seen = {change.address for change in draft.changes}
+    if draft.totals is not None and not draft.gap:
+        return planned == seen
+    if draft.phase < Phase.APPLY and draft.errors and not draft.changes:
+        return plan.failed
+    return (
+        draft.phase > Phase.INIT
+        and seen | {step.address for step in draft.progress if step.operation != "read"} <= planned
+    )
