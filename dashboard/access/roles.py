@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-from django.contrib.auth.models import AnonymousUser, User
+from django.contrib.auth.models import AbstractBaseUser, AnonymousUser, User
 from django.core.exceptions import PermissionDenied
 from django.db.models import IntegerChoices, QuerySet
 from django.http import HttpRequest, HttpResponseBase
@@ -18,8 +18,10 @@ class Role(IntegerChoices):
     ADMIN = 3
 
 
-def role_of(user: User | AnonymousUser) -> Role:
-    return Role.ADMIN if user.is_superuser else Role.MEMBER if user.is_staff else Role.VIEWER
+def role_of(user: AbstractBaseUser | AnonymousUser) -> Role:
+    if isinstance(user, User) and user.is_superuser:
+        return Role.ADMIN
+    return Role.MEMBER if isinstance(user, User) and user.is_staff else Role.VIEWER
 
 
 def set_role(user: User, role: Role) -> None:
@@ -43,7 +45,7 @@ def requires(role: Role) -> Callable[[View], View]:
     def decorate(view: View) -> View:
         @wraps(view)
         def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
-            if role_of(signed_in(request)) < role:
+            if role_of(request.user) < role:
                 raise PermissionDenied(f"This needs the {role.name.lower()} role. An admin can give it to you.")
             return view(request, *args, **kwargs)
 

@@ -10,8 +10,8 @@ from collections.abc import Mapping
 
 from pythonjsonlogger.json import JsonFormatter
 
-# An API token, or the path of a one-time link.
-SECRET = re.compile(r"(dbt_|/accounts/(?:join|reset)/)[\w/-]+")
+# An API token, or the path of a link that is its own proof.
+SECRET = re.compile(r"(dbt_|/accounts/(?:join|reset)/|/unsubscribe/)[\w/:.%-]+")
 
 
 class Text(logging.Formatter):

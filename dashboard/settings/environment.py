@@ -120,7 +120,7 @@ def url_with(*schemes: str) -> Callable[[str], str]:
     def parse(text: str) -> str:
         try:
             parts = urlsplit(text)
-            valid = parts.scheme in schemes and parts.port != 0
+            valid = parts.scheme in schemes and "://" in text and parts.port != 0
         except ValueError:
             valid = False
         if text and not valid:
