@@ -24,25 +24,24 @@ class Work(Struct, frozen=True):
 
 
 def list_work(run: Run, taken: Taken | None) -> list[Work]:
-    progress = {(change.address, change.deposed): change for change in run.changes}
-    work = []
-    for planned in taken.plan.run.changes if taken else ():
-        assert taken
-        shown = taken.plan.run.shows_values
-        done = progress.get((planned.address, planned.deposed))
-        if taken.matches and run.outcome == "applied":
-            work.append(Work(planned, shown, completed=True))
-        elif done and done.result in ("completed", "failed") and planned.action in (done.action, "replace"):
-            completed = done.result == "completed" and done.action == planned.action
-            work.append(Work(planned, shown, completed, done.failed_step))
-        else:
-            continue
-        progress.pop((planned.address, planned.deposed), None)
-    return work + [
-        Work(change, False, change.result == "completed", change.failed_step)
-        for change in progress.values()
+    work = {
+        (change.address, change.deposed): Work(change, False, change.result == "completed", change.failed_step)
+        for change in run.changes
         if change.result in ("completed", "failed")
-    ]
+    }
+    if taken is None:
+        return list(work.values())
+    shown = taken.plan.run.shows_values
+    for planned in taken.plan.run.changes:
+        place = (planned.address, planned.deposed)
+        if taken.matches and run.outcome == "applied":
+            work[place] = Work(planned, shown, completed=True)
+        elif (done := work.get(place)) and planned.action in (done.change.action, "replace"):
+            # Progress that shows only the delete of a replacement shows half of it.
+            work[place] = Work(
+                planned, shown, done.completed and done.change.action == planned.action, done.failed_step
+            )
+    return list(work.values())
 
 
 def count_apply(moment: Moment, taken: Taken | None, work: list[Work]) -> None:

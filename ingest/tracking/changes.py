@@ -5,11 +5,11 @@ from hashlib import blake2b
 
 from ingest.parsing.addresses import implied_provider, resource_type, without_keys
 from ingest.tracking import lifecycle
+from ingest.tracking.cases import Case
 from ingest.tracking.memory import WHOLE, Standing
 from ingest.tracking.moment import Moment
 from ingest.tracking.reasons import cite_change, explain_change
 from ingest.tracking.records import Event, Finding, Kind, Verdict
-from ingest.tracking.verdicts import Case
 
 # A finding shows its diff; the run has all of it.
 LEAVES_KEPT = 200

@@ -55,7 +55,7 @@ class Ruling(Struct, frozen=True, array_like=True, gc=False):
     basis: Basis
     # The runs that prove it, oldest first.
     proof: tuple[int, ...] = ()
-    # The resource that it takes turns with, or follows.
+    # The resource that it takes turns with, where that is known, or that it follows.
     other: str = ""
     # Where it did not hold: the commit of the apply that wrote it.
     written_at: str = ""

@@ -5,6 +5,9 @@ from datetime import datetime, timedelta
 
 from ingest.tracking.records import Step
 
+# A log can claim any duration, and one apply must not silence every plan that follows it.
+_LONGEST = timedelta(days=1).total_seconds()
+
 
 def mark_overlaps(steps: Sequence[Step]) -> None:
     """Sets `overlaps_apply` on steps that are in history order."""
@@ -29,7 +32,7 @@ def mark_overlaps(steps: Sequence[Step]) -> None:
 def _end(step: Step) -> datetime:
     if step.run.stage != "apply":
         return step.finished_at or step.started_at
-    longest = timedelta(seconds=max((change.seconds or 0 for change in step.run.changes), default=0))
+    longest = timedelta(seconds=min(max((change.seconds or 0 for change in step.run.changes), default=0), _LONGEST))
     # A plan with the same start may sort after the apply by chance, and must not pass for the plan that follows it.
     return max(step.finished_at or step.started_at + longest, step.started_at + timedelta.resolution)
 

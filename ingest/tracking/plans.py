@@ -5,12 +5,13 @@ from collections.abc import Container
 from msgspec.structs import replace
 
 from ingest.tracking import baselines, turns, versions, written
+from ingest.tracking.cases import NEW, Case
 from ingest.tracking.changes import change_key, update_findings
 from ingest.tracking.diffs import UNSEEN, split_plan
 from ingest.tracking.memory import WHOLE, Memory, PerAttribute, Standing, look_up
 from ingest.tracking.moment import Moment, Plan
 from ingest.tracking.records import Judgement
-from ingest.tracking.verdicts import NEW, Case, judge
+from ingest.tracking.verdicts import judge
 
 
 def compare_plan(moment: Moment, plan: Plan) -> list[Judgement]:

@@ -51,7 +51,7 @@ def explain_change(ruling: Ruling, diff: Diff, *, has_commit: bool) -> str:
         change=change,
         Change=_capitalise(change),
         edited="deleted" if diff.aim == CREATE else "changed",
-        other=without_keys(ruling.other),
+        other=without_keys(ruling.other) or "another",
     )
     if not has_commit and ruling.verdict in ("suspected", "unapplied"):
         gain = "a hand edit from a merged change" if diff.aim.exact else "whether this is the same change each time"
@@ -68,7 +68,7 @@ def cite_change(ruling: Ruling, latest: int) -> list[Evidence]:
 
 def explain_error(error: Diagnostic, stage: str, addresses: list[str]) -> str:
     where = f" on {len(addresses)} resources" if len(addresses) > 1 else f" on {addresses[0]}" if addresses else ""
-    summary = " ".join(error.summary.split()).rstrip(".")
+    summary = " ".join(error.summary.split()).rstrip(".!")
     return f"The {stage} failed{where}: {summary if len(summary) <= 200 else summary[:199] + '…'}."
 
 

@@ -1,9 +1,9 @@
 """Two resources that take turns undoing each other. Each is clean in every other plan, so no other rule sees them."""
 
+from ingest.tracking.cases import Case
 from ingest.tracking.diffs import Diff, split_plan
 from ingest.tracking.memory import Memory, PerAttribute, Round, Ruling, Standing, look_up
 from ingest.tracking.moment import Moment, Plan
-from ingest.tracking.verdicts import Case
 
 # A, B, A and then B: each side has come back. Two hand edits could make A, B, A.
 ROUNDS_KEPT = 3
@@ -49,10 +49,24 @@ def find_fight(moment: Moment, plan: Plan, cases: list[Case]) -> list[Case]:
     if not rivals:
         return []
     proof = (*(round_.apply for round_ in rounds), plan.id)
-    for case in shown:
-        case.ruling = Ruling("takes_turns", proof, rivals[0].address)
-    ruling = Ruling("takes_turns", proof, shown[0].diff.address)
-    return [Case(memory, last, moment.commit, diff, None, None, ruling) for diff in rivals]
+    absent = [Case(memory, last, moment.commit, diff, None, None) for diff in rivals]
+    pairs = _pair(shown, absent)
+    for case in shown + absent:
+        case.ruling = Ruling("takes_turns", proof, pairs.get(case.diff.address, ""))
+    return absent
+
+
+def _pair(*sides: list[Case]) -> dict[str, str]:
+    """Who fights whom. Several fights keep step, so a rival is named where it is alone or one holds the other's id."""
+    pairs = {}
+    for ours, theirs in (sides, sides[::-1]):
+        by_id = {case.diff.change.remote_id: case.diff.address for case in theirs if case.diff.change.remote_id}
+        alone = len({case.diff.address for case in theirs}) == 1
+        for case in ours:
+            named = (by_id[leaf.after] for leaf in case.diff.leaves if type(leaf.after) is str and leaf.after in by_id)
+            if rival := next(named, theirs[0].diff.address if alone else ""):
+                pairs[case.diff.address], pairs[rival] = rival, case.diff.address
+    return pairs
 
 
 def find_resting(memory: Memory, cases: list[Case]) -> list[tuple[str, str, Standing]]:

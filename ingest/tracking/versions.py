@@ -17,7 +17,9 @@ def adopt_versions(versions: Versions, runs: Iterable[Run]) -> list[Upgrade]:
     """Takes over the versions that the runs name, and returns those that changed."""
     providers, tool, tool_version = versions.providers, versions.tool, versions.tool_version
     for run in runs:
-        versions.providers = versions.providers | run.providers
+        sources = versions.providers | run.providers
+        providers = _by_source(providers, sources)
+        versions.providers = _by_source(versions.providers, sources) | _by_source(run.providers, sources)
         if run.tool and versions.tool and run.tool != versions.tool:
             versions.tool_version = ""
         versions.tool = run.tool or versions.tool
@@ -58,6 +60,12 @@ def _extend(seen: list[str], version: str) -> list[str]:
     if not version or version in seen:
         return seen
     return [*seen[:1], *seen[1:][2 - VERSIONS_KEPT :], version]
+
+
+def _by_source(providers: Mapping[str, str], sources: Iterable[str]) -> dict[str, str]:
+    """A crash, or Terraform 0.12, gives only a provider's short name, which other runs may give in full."""
+    in_full = {source.rpartition("/")[2]: source for source in sorted(sources) if "/" in source}
+    return {in_full.get(name, name): version for name, version in providers.items()}
 
 
 def _find_source(providers: Mapping[str, str], provider: str) -> str:

@@ -8,11 +8,9 @@ from msgspec.structs import replace
 from ingest.parsing.addresses import implied_provider
 from ingest.parsing.comparison import Place, compare
 from ingest.parsing.facts import Change, Diagnostic, Run
-from ingest.parsing.values import UNKNOWN, WRITE_ONLY, Sensitive
+from ingest.parsing.values import UNKNOWN, Sensitive
 from ingest.tracking.records import Step
 from ingest.tracking.tracker import Memory, track
-
-__all__ = ["UNKNOWN", "WRITE_ONLY"]
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
 HIDDEN = (Sensitive("old"), Sensitive("new"))

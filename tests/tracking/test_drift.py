@@ -1,10 +1,10 @@
 import pytest
 
+from ingest.parsing.values import UNKNOWN
 from tests.tracking.building import (
     DISK,
     QUEUE,
     RECORD,
-    UNKNOWN,
     Workspace,
     confirmed,
     create,

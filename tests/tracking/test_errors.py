@@ -203,3 +203,12 @@ def test_perpetual_diff_remembers_the_upgrade_that_brought_it_and_the_one_that_e
     (finding,) = workspace.resolved
     assert (finding.provider_source, finding.upgrade) == ("acme/cloud", ("1.0.0", "2.0.0"))
     assert (finding.provider_versions, finding.resolved_on) == (["2.0.0", "2.0.1"], "2.1.0")
+
+
+@pytest.mark.parametrize("names", [("acme/cloud", "cloud"), ("cloud", "acme/cloud")])
+def test_provider_that_one_run_names_in_short_is_the_same_provider(names):
+    workspace = Workspace()
+    workspace.plan(providers={names[0]: "1.0.0"})
+    result = workspace.plan(providers={names[1]: "2.0.0"})
+
+    assert (result.providers, result.upgrades) == (NEW, [("acme/cloud", "1.0.0", "2.0.0")])

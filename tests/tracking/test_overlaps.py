@@ -24,6 +24,12 @@ def test_apply_without_an_end_lasts_as_long_as_its_longest_change():
     assert marks(apply, step(plan_run(), 2, 59), step(plan_run(), 3, 60)) == [False, True, False]
 
 
+def test_absurd_duration_counts_as_a_day():
+    apply = step(apply_run(replace(create(), seconds=1e30)), 1, 0)
+
+    assert marks(apply, step(plan_run(), 2, 86399), step(plan_run(), 3, 86400)) == [False, True, False]
+
+
 def test_runs_without_an_end_are_instants():
     assert marks(step(plan_run(), 1, 0), step(apply_run(), 2, 1), step(plan_run(), 3, 2)) == [False] * 3
 

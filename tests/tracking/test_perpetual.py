@@ -1,13 +1,12 @@
 import pytest
 from msgspec.structs import replace
 
+from ingest.parsing.values import UNKNOWN, WRITE_ONLY
 from tests.tracking.building import (
     DISK,
     HIDDEN,
     QUEUE,
     RECORD,
-    UNKNOWN,
-    WRITE_ONLY,
     Workspace,
     confirmed,
     create,

@@ -1,3 +1,5 @@
+from msgspec.structs import replace
+
 from tests.tracking.building import Workspace, create, judged, update
 
 GROUP, RULE = "cloud_group.web", "cloud_rule.ssh"
@@ -62,3 +64,14 @@ def test_turns_across_commits_prove_nothing():
     workspace.plan(ADD, commit="b")
 
     assert workspace.verdicts == {RULE: "drift"}
+
+
+def test_of_several_fights_a_rival_is_named_only_where_one_holds_the_others_id():
+    removals = [replace(REMOVE, remote_id="g-1"), update("cloud_net.main", tags=({"a": "1"}, {}))]
+    additions = [create("cloud_tag.a"), create(RULE, group="g-1")]
+    workspace = Workspace()
+    for turn in ([create(GROUP), create("cloud_net.main"), *additions], removals, additions, removals, additions):
+        workspace.apply(*turn)
+
+    rivals = {finding.address: finding.reason.split()[3] for finding in workspace.open}
+    assert rivals == {GROUP: RULE, RULE: GROUP, "cloud_net.main": "another", "cloud_tag.a": "another"}
