@@ -32,12 +32,21 @@ def name_causes(run: Run) -> None:
 def _name_causes(change: Change) -> None:
     attributes = by_attribute(change.leaves)
     change.causes = causes = {name: _cause_of_attribute(leaves) for name, leaves in attributes.items()}
+    causes |= dict.fromkeys(_recased_keys(causes), "letter_case")
     if causes:
         votes = Counter(causes.values())
         driver = max(causes, key=lambda name: (*_weigh(attributes[name], causes[name]), votes[causes[name]]))
         change.cause = causes[driver]
     elif change.reason == "replace_by_triggers":
         change.cause = "always_changing"
+
+
+def _recased_keys(causes: dict[str, str]) -> list[str]:
+    """A map key that the remote returns in another case is removed, and added as it was written."""
+    removed, added = (
+        {name.casefold() for name in causes if causes[name] == cause} for cause in ("server_default", "not_persisted")
+    )
+    return [name for name in causes if name.casefold() in removed and name.casefold() in added]
 
 
 def _weigh(leaves: Sequence[Leaf], cause: str) -> tuple[bool, ...]:
@@ -78,13 +87,14 @@ def _cause_of_unseen_difference(leaves: list[Leaf], shown: list[Leaf]) -> str:
         return "empty_vs_null" if shown else "sensitive"
     if any(leaf.encoded_at for leaf in shown):
         return "encoding"
-    if any(isinstance(leaf.after, str) and "\n" in leaf.after for leaf in shown):
-        return "whitespace"
-    remote, wanted = ([value for leaf in shown if (value := getattr(leaf, side)) in _EMPTY[1:]] for side in _SIDES)
-    return "ordering" if remote == wanted else "empty_vs_null"
-
-
-_SIDES = ("before", "after")
+    removed = [leaf.path for leaf in shown if leaf.before is not None]
+    added = [leaf.path for leaf in shown if leaf.after is not None]
+    if len(removed) != len(added):
+        return "empty_vs_null"
+    if removed != added:
+        return "ordering"
+    # Nothing moves either. What a text plan leaves out is the whitespace at the edges of a heredoc.
+    return "whitespace" if any(len(spell(leaf.after).split()) > 1 for leaf in shown) else "unknown"
 
 
 def _field(leaf: Leaf) -> Field:
@@ -114,9 +124,11 @@ def _scalars(field: Field, value: Any) -> Iterator[tuple[Field, Any]]:
 def _causes_of_fields(remote: dict[Field, list[Any]], wanted: dict[Field, list[Any]]) -> Iterator[str]:
     """A cause for each value that is on one side only, paired with its likeliest counterpart."""
     for field in remote | wanted:
-        had, has = Counter(remote[field]), Counter(wanted[field])
-        lost, gained = (sorted(rest.elements(), key=str.casefold) for rest in (had - has, has - had))
-        for before, after in zip_longest(lost, gained):
+        lost, gained = remote[field], wanted[field]
+        if not set(lost).isdisjoint(gained):
+            had, has = Counter(lost), Counter(gained)
+            lost, gained = list((had - has).elements()), list((has - had).elements())
+        for before, after in zip_longest(sorted(lost, key=str.casefold), sorted(gained, key=str.casefold)):
             if before and after:
                 yield _compare(before, after)
             else:
@@ -146,12 +158,18 @@ def _cause_of_leaf(leaf: Leaf) -> str:
 def _compare(before: str, after: str) -> str:
     if before == after:
         return "equivalent_value"  # 1 and "1"
-    return next((cause for cause, holds in COMPARISONS if holds(before, after)), "value_overridden")
-
-
-def _same_document(before: str, after: str) -> bool:
-    document = load_document(before)
-    return document is not None and canonical(document) == canonical(load_document(after))
+    if cause := next((cause for cause, holds in _COMPARISONS if holds(before, after)), None):
+        return cause
+    # One line with a colon in it is more likely prose than YAML.
+    remote = load_document(before) if "\n" in before + after or before.startswith(("{", "[")) else None
+    wanted = None if remote is None else load_document(after)
+    if wanted is None:
+        return "ordering" if _same_words(before, after) else "value_overridden"
+    if canonical(remote) == canonical(wanted):
+        return "encoding"
+    whole = [Leaf((), remote, wanted)]
+    causes = Counter(_causes_of_fields(_gather(whole, "before"), _gather(whole, "after")))
+    return causes.most_common(1)[0][0] if causes else "encoding"
 
 
 def _same_but_for_whitespace(before: str, after: str) -> bool:
@@ -167,6 +185,10 @@ def _same_words(before: str, after: str) -> bool:
     return words != others and sorted(words) == sorted(others)
 
 
+def _same_value(before: str, after: str) -> bool:
+    return "\n" not in before.strip() + after.strip() and are_equivalent(before, after)
+
+
 def _is_withheld(before: str, after: str) -> bool:
     """The API answers with stars in place of a secret."""
     return bool(_STAND_IN.fullmatch(before))
@@ -180,12 +202,10 @@ def _moves_on(before: str, after: str) -> bool:
     return _STAMP.sub("", before) == _STAMP.sub("", after)
 
 
-COMPARISONS: tuple[tuple[str, Callable[[str, str], bool]], ...] = (
+_COMPARISONS: tuple[tuple[str, Callable[[str, str], bool]], ...] = (
     ("whitespace", _same_but_for_whitespace),
     ("letter_case", _same_but_for_case),
-    ("encoding", _same_document),
-    ("ordering", _same_words),
-    ("equivalent_value", are_equivalent),
+    ("equivalent_value", _same_value),
     ("sensitive", _is_withheld),
     ("always_changing", _moves_on),
 )

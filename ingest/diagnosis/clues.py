@@ -12,27 +12,29 @@ MAX_CLUE = 500
 MAX_TRACE = 20_000
 
 # Python renames some reasons between versions, and servers send the old names as well as the new.
-REASONS = "|".join([*(status.phrase for status in HTTPStatus if status >= 400), r"Unprocessable \w+", "Gateway Time-out"])
+REASONS = "|".join(
+    [*(status.phrase for status in HTTPStatus if status >= 400), r"Unprocessable \w+", "Gateway Time-out"]
+)
 _STATUS = (
     r"(?i:\bbut got|\bgot(?: HTTP)?(?: status| response)?(?: code)?) ([45]\d\d)\b",
     r"(?i:status(?:[ _-]?code)?|\bhttp(?:/[\d.]+| error| code)?|\bresponse(?: code)?|\bcode)[\"']?"
     r"(?: is| was| of)?[ :=(\[\"']{1,4}([45]\d\d)\b(?![.-]\d)",
     rf"(?<![\w./-])([45]\d\d)[ :(-]{{1,3}}(?i:{REASONS})",
-    r"(?i:\berror|\breturned(?: an?)?|\bresponded with|\breceived(?: an?)?|\bfailed with)[ :(\[]{1,3}([45]\d\d)\b(?![.-]\d)",
+    r"\b(?i:error|returned(?: an?)?|responded with|received(?: an?)?|failed with)[ :(\[]{1,3}([45]\d\d)\b(?![.-]\d)",
     r"\b(?:GET|PUT|POST|PATCH|DELETE|HEAD) \S+ ([45]\d\d)\b",
     r"(?:^|: )([45]\d\d)(?:[ :]|-[A-Z]|$)",
     r"[(\[]([45]\d\d)[)\]]",
 )
 
 _WORD = r"[A-Za-z][\w.]*[A-Za-z\d]"
-_CAMEL = r"[A-Z][A-Za-z\d]*?[a-z\d][A-Z.][A-Za-z\d.]*+"
+_CAMEL = r"(?:[A-Z]++\.)?[A-Z][A-Za-z\d]*?[a-z\d][A-Z.][A-Za-z\d.]*+"
 _ONE_WORD = "Throttling|Unsupported|Forbidden|Conflict|Unavailable|Blocked"
 # An operation's name stands where a code does, and is told from one by its verb.
 _OPERATION = (
     r"(?![\w.]*(?:Exception|Error|Fault|Conflict|Failed|Exceeded|Found|Exists):)(?:Add|Attach|Associate|Authorize|Change"
     r"|Create|Delete|Describe|Detach|Get|List|Modify|Put|Read|Register|Remove|Run|Set|Start|Stop|Tag|Update)[A-Z]"
 )
-_LABEL = r"(?:\w*(?:I[Dd]|Code|Message|Name|Type|Info|Time|URL|Url)|RequestError|UPGRADE_FAILED):"
+_LABEL = r"(?!Invalid|Missing|Unsupported)(?:\w*(?:I[Dd]|Code|Message|Name|Type|Info|Time|URL)|RequestError):"
 # These say only that another error is inside.
 _ENVELOPE = r"(?!(?:Unknown|Failed|DeploymentFailed|MultipleErrorsOccurred|InvalidTemplateDeployment|null|nil|error)\b)"
 _CODE = (
@@ -43,8 +45,9 @@ _CODE = (
     # After a word, a name in camel case is the user's or the resource type's.
     rf"(?:^|[:,*\")] )(?!{_OPERATION}|{_LABEL})(?:({_CAMEL}|{_ONE_WORD}|[A-Z]{{3,}}+(?:_[A-Z]++)++)):(?: |$)",
     r"\b([A-Z]\w+(?:Exception|Fault)):",
+    r"\bService error: ?(\w+)\.",
     r"(?i:\breason|\bstatus|\berror|\btype)\"?: ?\"([A-Za-z]++(?:_[A-Za-z]++)++|[a-z]++(?:[A-Z][a-z]++)++)\"",
-    r"googleapi: .*?(?:, |Reason: )([a-z]++(?:[A-Z][a-z]++)++)(?:,| More details|$)",
+    r"googleapi: .*?(?:, |Reason: )([a-z]++(?:[A-Z][a-z]++)++)(?:,| More details| Lock Info| Terraform acq| OpenTofu acq|$)",
     r" \(([a-z]++(?:_[a-z]++)++)(?:, \w+)?\)$",
     r"\bSQLSTATE (\w{5})\b",
     r"\b(?:Error )?(\d{4}|\d{6}) \(\w{5}\):",
@@ -87,17 +90,17 @@ _REQUEST_ID = (
 
 # The first pattern that matches gives the clue.
 _PATTERNS = {
-        "http_status": _STATUS,
-        "error_code": _CODE,
-        "request_id": _REQUEST_ID,
-        "attribute": _ATTRIBUTE,
-        "denied_action": _DENIED_ACTION,
-        "limit": (r"(?i:quota(?: metric| group)?) '([^']+)'", r"limits were exceeded: ([\w-]+)"),
-        "existing_id": (r"[Rr]esource with (?:the )?ID \"([^\"]+)\" already exists",),
-        "lock_id": (r"Lock Info: ID: (?!Path:)(\S+)",),
-        "lock_holder": (r"Lock Info: .*? Who: (?!Version:)(.+?) Version:",),
-        "lock_created": (r"Lock Info: .*? Created: (\d[\d-]+ \d[\d:]+)",),
-        "provider_version": (r"terraform-provider-[\w-]+?_v(\d+\.\d+\.\d+)",),
+    "http_status": _STATUS,
+    "error_code": _CODE,
+    "request_id": _REQUEST_ID,
+    "attribute": _ATTRIBUTE,
+    "denied_action": _DENIED_ACTION,
+    "limit": (r"(?i:quota(?: metric| group)?) '([^']+)'", r"limits were exceeded: ([\w-]+)"),
+    "existing_id": (r"[Rr]esource with (?:the )?ID \"([^\"]+)\" already exists",),
+    "lock_id": (r"Lock Info: ID: (?!Path:)(\S+)",),
+    "lock_holder": (r"Lock Info: .*? Who: (?!Version:)(.+?) Version:",),
+    "lock_created": (r"Lock Info: .*? Created: (\d[\d-]+ \d[\d:]+)",),
+    "provider_version": (r"terraform-provider-[\w-]+?_v(\d+\.\d+\.\d+)",),
 }
 
 _PANIC = re.compile(r"^(?:panic|fatal error): (.+)", re.MULTILINE)
@@ -117,7 +120,9 @@ def find_response_clues(response: str) -> dict[str, str]:
 
 
 def _search(clues: Iterable[str], text: str) -> dict[str, str]:
-    found = {clue: next(filter(None, (re.search(pattern, text) for pattern in _PATTERNS[clue])), None) for clue in clues}
+    found = {
+        clue: next(filter(None, (re.search(pattern, text) for pattern in _PATTERNS[clue])), None) for clue in clues
+    }
     return {clue: match[1][:MAX_CLUE] for clue, match in found.items() if match}
 
 

@@ -7,19 +7,34 @@ from base64 import b64encode
 from collections.abc import Callable
 from datetime import UTC, datetime
 from decimal import Decimal
+from html import unescape
 from typing import Any
 from urllib.parse import unquote
 
+from ingest.parsing.values import document, nests_deeper
+
 # Parsing YAML takes about a second per megabyte.
 MAX_YAML = 100_000
+MAX_YAML_DEPTH = 100
 MAX_SPELLING = 2_000
 
+_OMITTED: tuple[Any, ...] = (None, "null", "~", "", [], {})
 _NUMBER = r"\d{1,20}(?:\.\d{1,20})?"
-_SECONDS = {"ms": Decimal("0.001"), "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800, "y": 31536000}
+_SECONDS: dict[str, Decimal | int] = {
+    "ms": Decimal("0.001"),
+    "s": 1,
+    "m": 60,
+    "h": 3600,
+    "d": 86400,
+    "w": 604800,
+    "y": 31536000,
+}
 _DURATION = re.compile(rf"({_NUMBER}) ?(ms|[smhdwy])(?:ec(?:ond)?|in(?:ute)?|our|ay|eek|ear)?s? ?")
 _CLOCK = re.compile(r"(\d{1,4}):(\d\d)(?::(\d\d))?")
 _QUANTITY = re.compile(rf"(-?{_NUMBER}(?:e[+-]?\d\d?)?) ?(?:(m)|([kKMGTP])(i)?[bB]?)?")
 _BOOLEANS = {"true": 1, "yes": 1, "on": 1, "enabled": 1, "false": 0, "no": 0, "off": 0, "disabled": 0}
+# Saves trying each way of reading on text that none of them can read.
+_MEASURE = re.compile(rf"(?i)(?:[\d:-]|P[\dT]|[\da-f]+:).{{0,60}}|{'|'.join(_BOOLEANS)}")
 _ALIASES = (
     {"-1", "all", "any", "*"},
     {"6", "tcp"},
@@ -27,23 +42,23 @@ _ALIASES = (
     {"1", "icmp"},
     {"int", "int4", "integer"},
     {"int8", "bigint"},
+    {"number", "numeric", "decimal"},
     {"bool", "boolean"},
     {"varchar", "character varying", "string", "text"},
 )
-_URL_EXTRAS = re.compile(r"^[a-z]+://|:(?:80|443)(?=/|$)|\.git$")
+# What goes without saying: a scheme and its port, an image's default registry and tag, and an SSH key's comment.
+_IMPLIED = re.compile(r"^[a-z]+://|:(?:80|443)(?=/|$)|\.git$|^docker\.io/(?:library/)?|:latest$|^(ssh-\S+ \S+) .*")
+_PROJECT = re.compile(r"\bprojects/[^/]+")
+_PROJECT_NUMBER = re.compile(r"\bprojects/\d+(?:/|$)")
+_MAC = re.compile(r"(?i)[\da-f]{2}(?:[:-][\da-f]{2}){5}")
 _PUNCTUATION = re.compile(r"""[\s"'`\\]|(?<=[a-z])[_-]|[_-](?=[a-z])""")
 _VERSION = re.compile(r"v?\d+(?:\.\w+)*")
 
 
 def load_document(text: str) -> Any:
     """The JSON or YAML collection that a string holds, or None."""
-    try:
-        document = json.loads(text) if text.lstrip().startswith(("{", "[")) else None
-    except (ValueError, RecursionError):
-        document = None
-    if document is None and len(text) <= MAX_YAML and ":" in text and "\n" in text:
-        return _load_yaml(text)
-    return document
+    held = document(text.lstrip())
+    return _load_yaml(text) if held is None and len(text) <= MAX_YAML and ": " in text else held
 
 
 def _load_yaml(text: str) -> Any:
@@ -51,40 +66,58 @@ def _load_yaml(text: str) -> Any:
 
     try:
         # Aliases can make a small document compare as a huge one.
-        if any(isinstance(token, yaml.AliasToken) for token in yaml.scan(text)):
+        if "&" in text and any(isinstance(token, yaml.AliasToken) for token in yaml.scan(text)):
             return None
-        documents = [document for document in yaml.safe_load_all(text) if document is not None]
+        # This loader leaves every scalar as text, so no tag or odd number can fail to convert.
+        documents = [held for held in yaml.load_all(text, yaml.BaseLoader) if held]
     except (yaml.YAMLError, ValueError, RecursionError):
         return None
-    if not documents or not all(isinstance(document, dict | list) for document in documents):
+    if not documents or nests_deeper(documents, MAX_YAML_DEPTH) or any(isinstance(held, str) for held in documents):
         return None
     return documents[0] if len(documents) == 1 else documents
 
 
-def canonical(document: Any) -> str:
+def canonical(held: Any) -> str:
     """One spelling for what policy engines treat alike: any order, a list of one and its element, 1 and "1"."""
-    if isinstance(document, dict):
-        pairs = (f"{key!r}:{canonical(value)}" for key, value in document.items() if value not in (None, "", [], {}))
+    if isinstance(held, dict):
+        pairs = (f"{key!r}:{canonical(value)}" for key, value in held.items() if value not in _OMITTED)
         return "{" + ",".join(sorted(pairs)) + "}"
-    if isinstance(document, list):
-        return canonical(document[0]) if len(document) == 1 else "[" + ",".join(sorted(map(canonical, document))) + "]"
-    return repr(spell(document))
+    if isinstance(held, list):
+        return canonical(held[0]) if len(held) == 1 else "[" + ",".join(sorted(map(canonical, held))) + "]"
+    return repr(spell(held))
 
 
 def spell(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, sort_keys=True, default=str)
+    return value if isinstance(value, str) else json.dumps(value, sort_keys=True)
 
 
 def are_equivalent(one: str, other: str) -> bool:
     if max(len(one), len(other)) > MAX_SPELLING:
         return False
+    if one.isdecimal() and other.isdecimal():
+        return int(one) == int(other)
     short, long = sorted((one.lower(), other.lower()), key=len)
+    measured = _MEASURE.fullmatch(one) and _MEASURE.fullmatch(other)
     return (
-        any((meaning := read(one)) is not None and meaning == read(other) for read in _READERS)
-        or any(short in names and long in names for names in _ALIASES)
+        _locator(one) == _locator(other)
+        or _name(one) == _name(other)
+        or any((meaning := read(one)) is not None and meaning == read(other) for read in _MEASURES if measured)
+        or any(_without_size(short) in names and _without_size(long) in names for names in _ALIASES)
+        or _name_one_project(one, other)
         or _abbreviates(short, long)
         or any(b64encode(a.encode(errors="replace")).decode() == b for a, b in ((one, other), (other, one)))
     )
+
+
+def _without_size(sql_type: str) -> str:
+    """Less the size that a database gives a type by default."""
+    return sql_type.removesuffix("(38,0)").removesuffix("(16777216)")
+
+
+def _name_one_project(one: str, other: str) -> bool:
+    """Google answers with a project's number where it was given the project's id."""
+    by_number = bool(_PROJECT_NUMBER.search(one)), bool(_PROJECT_NUMBER.search(other))
+    return by_number == (True, False) and _PROJECT.sub("", one) == _PROJECT.sub("", other)
 
 
 def _abbreviates(short: str, long: str) -> bool:
@@ -124,6 +157,8 @@ def _binary_quantity(text: str) -> Decimal | None:
 
 
 def read_moment(text: str) -> datetime | None:
+    if len(text) == len("1700000000") and text.isdecimal():
+        return datetime.fromtimestamp(int(text), UTC)
     try:
         moment = datetime.fromisoformat(text.removesuffix(" UTC"))
     except ValueError:
@@ -132,6 +167,8 @@ def read_moment(text: str) -> datetime | None:
 
 
 def _network(text: str) -> object:
+    if _MAC.fullmatch(text):
+        return text.lower().replace("-", ":")
     try:
         return ipaddress.ip_network(text, strict=False) if text.count(".") == 3 or text.count(":") > 1 else None
     except ValueError:
@@ -139,8 +176,8 @@ def _network(text: str) -> object:
 
 
 def _locator(text: str) -> str:
-    """A host name, path or URL, less what APIs add and strip."""
-    return _URL_EXTRAS.sub("", unquote(text).lower()).strip("./; ")
+    """A host name, path, URL or image, less what APIs add and strip."""
+    return _IMPLIED.sub(lambda implied: implied[1] or "", unescape(unquote(text)).lower()).strip("./;# ")
 
 
 def _name(text: str) -> str:
@@ -148,12 +185,4 @@ def _name(text: str) -> str:
     return _PUNCTUATION.sub("", text.lower())
 
 
-_READERS: tuple[Callable[[str], object], ...] = (
-    _locator,
-    _name,
-    _seconds,
-    _quantity,
-    _binary_quantity,
-    read_moment,
-    _network,
-)
+_MEASURES: tuple[Callable[[str], object], ...] = (_seconds, _quantity, _binary_quantity, read_moment, _network)

@@ -36,7 +36,9 @@ def diagnose_errors(runs: list[Run], exit_code: int | None) -> None:
 def match_rule(error: Diagnostic) -> Rule | None:
     """The rule that gives an error, with its clues, its category."""
     code, status = (error.clues.get(clue, "") for clue in ("error_code", "http_status"))
-    return find_rule(Evidence(flatten(error.summary), error.context, code.replace("_", ""), status, mask(_flatten(error))))
+    summary = flatten(error.summary)
+    heading = summary if error.detail and flatten(error.detail).count(": ") <= 1 else ""
+    return find_rule(Evidence(summary, heading, error.context, code.replace("_", ""), status, mask(_flatten(error))))
 
 
 def _categorise(error: Diagnostic) -> None:

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from ingest.diagnosis.masking import MAX_HEAD
 from ingest.parsing.addresses import ADDRESS, implied_provider, without_keys
-from ingest.parsing.facts import Diagnostic, Run
+from ingest.parsing.facts import Run
 
 # The sentences in which core names the resource. A bare address could as well be a host name.
 _NAMED = re.compile(

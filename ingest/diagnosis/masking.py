@@ -10,7 +10,7 @@ _DIGEST = re.compile(r"<redacted:\w+>|\*{3,}|\[(?:MASKED|REDACTED)\]")
 _ESCAPE = re.compile(r"\\++(u00[0-9a-fA-F]{2}|[nrt\"'])")
 _PAGE = re.compile(r"<(?:!doctype html|html)\b.*", re.IGNORECASE)
 _HEADING = re.compile(r"<(?:title|h1)>([^<]*)", re.IGNORECASE)
-_QUOTE_MARKS = str.maketrans("“”„‘’«»", "\"\"\"''\"\"")
+_QUOTE_MARKS = str.maketrans("“”„‘’«»", '"""\'\'""')
 
 # The keys under which APIs put their own sentence, as opposed to a value of the user's.
 MESSAGE_KEY = r"(?i:\b(?:error_?)?(?:message|msg|description|summary)_?|\bdetails?|\berrors?|\btitle|\bdesc|\breason)"
@@ -25,11 +25,12 @@ _VALUE = re.compile(
     | \barn:[^\s"',)]*[^\s"',).:]
     | \b\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.]*(?:Z|\ ?[+-]\d\d:?\d\d)?(?:\ [A-Z]{3,4}\b)?
     | \b(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),?\ )?(?:\d\d?\ )?(?:Jan|Feb|Ma[ry]|Apr|Ju[nl]|Aug|Sep|Oct|Nov|Dec)\ \d+
-    | (?<=\w=)[\w.-]+                                            # a setting's value
-    | \ ?\((?:[\w ]++:?\ ?\*[ ,/]*+)++\)                         # the parts of an Azure id
+    | (?<=\w=)[\w.-]*\w                                          # a setting's value
+    | \((?:[\w ]++:?\ ?\*[ ,/]*+)++\)                         # the parts of an Azure id
     | \b(?!least)[a-z]{0,12}(?:east|west|north|south|central)[a-z]*\b(?![.-]?\w)   # a region
     | \[[0-9a-f]*:[0-9a-f:.]+\]                                  # IPv6
-    | (?<=\w)\ ?\((?:[^\s()]*)\)                                 # a name in parentheses
+    | (?<![\w.-])[\w.-]++(?:\[(?:\d+|\*)\](?:\.[\w-]+)*+)++        # an address with keys
+    | \([^\s()]*\)                                               # a name in parentheses
     | (?<![\w.-])(?!i/o\b)[\w~+%=.-]*+[/@\\][^\s"',;()\[\]{}]*[^\s"',;()\[\]{}.:]   # path or e-mail address
     """
     rf"| (?<![\w.-])(?!(?:{_TERMS})\b)(?=[\w.-]*?(?:\d|\w[.-]++\w))\w++(?:[.-]++\w++)*+  # not a plain word",
@@ -70,7 +71,7 @@ def flatten(text: str) -> str:
 def mask(text: str) -> str:
     """Flattened text with only the words of its authors left, so that a bucket named `timeout` means nothing."""
     unquoted = _QUOTED.sub(_mask_quoted, _QUOTED_MESSAGE.sub(_open_message, text))
-    return " ".join(_VALUE.sub(f" {MASK}", unquoted).split())
+    return " ".join(_VALUE.sub(MASK, unquoted).split())
 
 
 def mask_bare_names(masked: str, original: str) -> str:

@@ -16,7 +16,7 @@ _WORD = re.compile(r"\w+")
 _SENTENCE_END = re.compile(r"(?<=[.!?]) (?=[A-Z*])")
 
 _MESSAGE = re.compile(rf"{MESSAGE_KEY}\"? ?[:=] ?\[? ?\"(?=[^\" ]* )|\bMessage ?[:=] ?(?=\w)|\bdesc = ")
-_MESSAGE_END = re.compile(r'"(?: ?[,}\]] ?(?:["{}\]]|$)| [A-Z]\w+(?: \w+)?[=:]|$)')
+_MESSAGE_END = re.compile(r'"(?: ?[,}\]]+ ?(?:["{}\]]|$)|,? [A-Z]\w+(?: \w+)?[=:]|$)')
 
 # What SDKs say of the request and the response, ahead of the API's own message.
 _TRANSPORT = re.compile(
@@ -32,7 +32,8 @@ _TRANSPORT = re.compile(
 # And what they, and Terraform, say after it.
 _TRAILER = re.compile(
     r"""
-      (?i:\b(?:opc\ )?(?:request|correlation|trace|activity)[\ _-]?id\b) | \bstatus\ code:\ \d+(?:,\ request|$)
+      (?i:\b(?:opc\ )?(?:request|correlation|trace|activity)[\ _-]?id\b)
+    | \b(?:http\ )?status\ code:\ \d+(?:,\ request|\.|$)
     | ,\ (?:forbidden|conflict|invalid|aborted|required)$
     | \b(?:Suggestion|Lock\ Info|More\ details|Details|Encoded\ authorization\ failure\ message):
     | \(last\ state: | \blast\ error:\ %!s | \ Request:\ [A-Z]+\b | This\ is\ (?:always\ )?a\ bug
@@ -61,6 +62,7 @@ _COMMAND = re.compile(r"Error running command '\s*(\S*)(?:.*?)': (exit status \d
 _EXIT = re.compile(r"(?i)\bexit(?:ed)?(?: with)? (?:status|code):? (\d+)")
 # Their messages end with the name that they are about.
 _ABOUT_A_NAME = {"already_exists", "not_found", "in_use"}
+_VANISHED = "was present, but now absent"
 _RELEASE = re.compile(r"releas|unlock")
 _TOOL = re.compile(r"\b(?:OpenTofu|tofu)\b")
 
@@ -75,15 +77,15 @@ def normalise(error: Diagnostic, text: str) -> str:
         return _join(mask(clues.get("panic") or flatten(error.summary)), site and f"in {site}")
     if error.category.startswith("inconsistent"):
         # One bug is reported once for each way in which it breaks an attribute.
-        reason = attribute or mask(_TRAILER.split(text)[0]).lower().rpartition(": ")[2].replace("resource", "object")
-        return f"{error.summary}: {reason}"
+        reason = attribute or mask(_TRAILER.split(text)[0]).rpartition(": ")[2]
+        return f"{text.partition(': ')[0]}: {_VANISHED if _VANISHED in reason else reason}"
     if command := _COMMAND.search(text):
         program, ending, output = command.groups("")
         last_words = mask_bare_names(mask(output), text).split()[-2 * FEW_WORDS :]
         return _join(f"command {mask(program)}: {ending}:", *last_words)
 
     code, status = clues.get("error_code", ""), clues.get("http_status", "")
-    if code and (error.category == "state_lock" or not status.startswith("5")):
+    if code and status <= "500":
         status = ""  # The code implies it, and not every SDK prints both.
     # A backend has one way to say that a lock is taken, and rewords it between versions.
     message = "" if code and error.category == "state_lock" else _reduce_message(error, text, code)
@@ -106,17 +108,19 @@ def _reduce_message(error: Diagnostic, text: str, code: str) -> str:
     fault = first if len(_WORD.findall(first)) >= FEW_WORDS else _join(first, *others[:1])
     if not error.address and not error.provider and len(_WORD.findall(fault)) < FEW_WORDS:
         # With no resource type, the outer message is all that tells one "access denied" from another.
-        fault = _join(fault, f"({_ACTION.sub('', mask_bare_names(mask(text), text).partition(': ')[0]).strip()})")
-    return " ".join(fault.split()[:MAX_WORDS]).strip(" .,:\"{}")
+        outer, separator, _ = mask_bare_names(mask(text), text).partition(": ")
+        if separator and (subject := _ACTION.sub("", outer).strip()):
+            fault = f"{fault} ({subject})"
+    return " ".join(fault.split()[:MAX_WORDS]).strip(' .,:"{}')
 
 
 def _innermost(text: str, code: str) -> str:
     """The API's own message, without what the provider and its SDK put around it."""
-    after_code = text.partition(code)[2] if code else ""
+    before_code, _, after_code = text.partition(code) if code else (text, "", "")
     if opening := _MESSAGE.search(after_code) or _MESSAGE.search(text):
         message = _MESSAGE_END.split(opening.string[opening.end() :], 1)[0]
-    elif after_code.startswith((":", ", ", "): ")) and "last error:" not in after_code:
-        message = after_code.lstrip(":,) ")
+    elif after_code.startswith((":", "): ", ". ")) or (after_code.startswith(", ") and before_code.endswith("-")):
+        message = after_code.lstrip(":,.) ")
     else:
         message = next((part for part in reversed(_TRANSPORT.split(text)) if _WORD.search(part)), "")
     head = _TRAILER.split(message, 1)[0]

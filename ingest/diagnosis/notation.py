@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import islice
-from os.path import commonprefix
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -107,9 +106,9 @@ def _escape_unprintable(text: str) -> str:
 
 def _mark_difference(before: str, after: str) -> tuple[tuple[Span, ...], tuple[Span, ...]]:
     """Marks what lies between the start and the end that the two texts share."""
-    head = commonprefix([before, after])
-    tail = commonprefix([before[len(head) :][::-1], after[len(head) :][::-1]])[::-1]
-    old, new = (text[len(head) : len(text) - len(tail)] for text in (before, after))
+    start, end = _count_shared_ends(before, after)
+    head, tail = before[:start], before[len(before) - end :]
+    old, new = (text[start : len(text) - end] for text in (before, after))
     if "".join(old.split()) == "".join(new.split()):
         old, new = _show_whitespace(old), _show_whitespace(new)
 
@@ -130,8 +129,7 @@ def _shorten(text: str) -> str:
 
 def _diff_lines(before: str, after: str) -> Iterator[Line]:
     old, new = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (before, after))
-    head = _count_shared(old, new)
-    tail = _count_shared(old[head:][::-1], new[head:][::-1])
+    head, tail = _count_shared_ends(old, new)
     yield from _unchanged(old[:head], keep_first=False)
     shared_end = old[len(old) - tail :]
     old, new = old[head : len(old) - tail], new[head : len(new) - tail]
@@ -143,7 +141,12 @@ def _diff_lines(before: str, after: str) -> Iterator[Line]:
     yield from _unchanged(shared_end, keep_last=False)
 
 
-def _count_shared(old: list[str], new: list[str]) -> int:
+def _count_shared_ends(old: Sequence[str], new: Sequence[str]) -> tuple[int, int]:
+    start = _count_shared(old, new)
+    return start, _count_shared(old[start:][::-1], new[start:][::-1])
+
+
+def _count_shared(old: Sequence[str], new: Sequence[str]) -> int:
     return next((n for n, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new)))
 
 

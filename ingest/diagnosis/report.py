@@ -79,7 +79,7 @@ def draft_bug_report(
         "What happens": f"{explanation}\n\n{_fence(_mask(evidence[: MAX_BLOCK * 2], names)[:MAX_BLOCK])}",
         "How often": f"Seen {_count(times_seen, 'time')} in {_count(len(workspaces), 'workspace')}.",
         "What is expected": expected,
-        "How to reproduce": "<!-- Add the smallest configuration that shows it, and check the text above for names. -->",
+        "How to reproduce": "<!-- Add the smallest configuration that shows it, and check the above for names. -->",
     }
     return "\n\n".join([f"# {title}", *(f"## {heading}\n\n{text}" for heading, text in sections.items())]) + "\n"
 

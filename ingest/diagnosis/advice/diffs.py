@@ -135,7 +135,9 @@ def _fix_whitespace(leaves: Sequence[Leaf]) -> list[Step]:
     pairs = [(leaf.before, leaf.after) for leaf in _shown(leaves)]
     before, after = next(((a, b) for a, b in pairs if isinstance(a, str) and isinstance(b, str)), ("", ""))
     if "\r\n" in after and "\r\n" not in before:
-        text = "The configuration has CRLF line endings. Check files out with LF: `* text=auto eol=lf` in .gitattributes."
+        text = (
+            "The configuration has CRLF line endings. Check files out with LF: `* text=auto eol=lf` in .gitattributes."
+        )
     elif after and before == after.rstrip("\r\n"):
         text = "The remote drops the trailing newline. Wrap the expression in chomp()."
     elif after and before == after.strip():

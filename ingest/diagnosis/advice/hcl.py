@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import pairwise
 from typing import Any
 
 from ingest.parsing.facts import Path
@@ -33,7 +34,7 @@ def assignment(name: str, value: Any) -> str:
 
 def ignore_changes(path: Path) -> str:
     steps = [str(path[0])]
-    for parent, step in zip(path, path[1:], strict=False):
+    for parent, step in pairwise(path):
         # A name after an index is an argument of a block. After another name, it is the key of a map.
         is_argument = isinstance(parent, int) and isinstance(step, str) and _IDENTIFIER.fullmatch(step)
         steps.append(f".{step}" if is_argument else f"[{literal(step)}]")

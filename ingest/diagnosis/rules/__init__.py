@@ -9,13 +9,15 @@ from typing import Literal, NamedTuple
 
 from ingest.diagnosis.rules import codes, core, phrases
 
-Kind = Literal["summary", "block", "code", "status", "phrase"]
+Kind = Literal["summary", "heading", "block", "code", "status", "phrase"]
 
 
 class Evidence(NamedTuple):
     """What the rules see of an error. A phrase is found anywhere in its text, and the others from their start."""
 
     summary: str
+    # The summary again, if the detail under it is prose and passes on no other error.
+    heading: str
     # Where the tool points, such as `output "url"`.
     block: str
     code: str
@@ -43,7 +45,7 @@ _RANKED: tuple[tuple[Kind, dict[str, dict[str, str]]], ...] = (
     ("phrase", phrases.LOOSE),
     ("code", codes.BROAD_CODES),
     ("status", codes.BROAD_STATUSES),
-    ("summary", core.HINTS),
+    ("heading", core.HEADINGS),
     ("phrase", phrases.HINTS),
 )
 

@@ -20,7 +20,7 @@ SPECIFIC_CODES = {
             .*(?:(?:Expired|Invalid)(?:Authentication|Identity|Client|Access|Security)?Token|TokenExpired)
             .*(?:Signature|Unauthenticated|NotAuthenticated|AuthenticationFail|UnrecognizedClient|NoCredential)
             InvalidAccessKey|MissingAuthentication|AuthFailure|RequestExpired|Invalid(?:Grant|Client|Credentials)$
-            AADSTS|(?:28P01|28000|1045|3901\d\d|E0000011|6003|9109)$
+            AADSTS|(?:28P01|28000|1045|3901\d\d|E0000011|6003)$
         """,
     },
     "permission": {
@@ -32,17 +32,17 @@ SPECIFIC_CODES = {
     },
     "already_exists": {
         "duplicate code": r"""
-            .*(?:Already(?:Exist|Owned|Taken|InUse)|Duplicate|Uniqueness|NameInUse|NameNotAvailable|(?<!Not)Exists)
+            .*(?:Already(?:Exist|Owned|Taken|InUse)|Duplicate|Uniqueness|(?:Name|Priority)InUse|NameNotAvailable|(?<!Not)Exists)
             (?:42710|42P0[467]|23505|1007|1062|002002|8105[378])$
         """,
     },
     "not_found": {"missing code": r".*(?:NotFound|NoSuch|NotExist|NonExistent)|(?:42704|3D000|1049|E0000007)$"},
     "in_use": {
         "dependency code": r"""
-            .*(?:InUse|DependencyViolation|DeleteConflict|NotEmpty|CannotBeDeleted|CannotDelete|AlreadyAssociated)
-            (?:2BP01|55006|protected)$
+            .*(?:(?<!Not)InUse|DependencyViolation|DeleteConflict|NotEmpty|CannotBeDeleted|CannotDelete|AlreadyAssociated)
+            .*(?:ReservedFor|Attached)|(?:2BP01|55006|protected)$
         """,
-        "concurrency code": r".*(?:InProgress|Concurrent|OperationAborted|PriorRequestNotComplete|(?<!B)Locked)",
+        "concurrency code": r".*(?:InProgress|Concurrent|OperationAborted|PriorRequestNotComplete|(?<!B)Locked)|1205$",
     },
 }
 
@@ -56,7 +56,7 @@ BROAD_CODES = {
     "invalid_request": {
         "validation code": r"""
             .*(?:Invalid|Validation|Malformed|BadRequest|Missing|Unsupported|NotSupported|NotAllowed|Illegal)
-            .*(?:Precondition|OutOfRange|Required|CannotParse|TooLarge|TooLong)
+            .*(?:Precondition|OutOfRange|Required|CannotParse|TooLarge|TooLong|NotAvailableFor|NotPermitted|Mismatch|Overlap)
         """,
     },
     "operation_failed": {"failure code": r".*(?:Failed|Failures?|ProvisioningError|NotStabilized)$"},

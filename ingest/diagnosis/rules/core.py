@@ -2,7 +2,7 @@
 
 SUMMARIES = {
     "provider_crash": {
-        "plugin crashed": r"The \S+ plugin crashed|(?:Terraform|OpenTofu) crash|panic: ",
+        "plugin crashed": r"The \S+ plugin crashed|(?:Terraform|OpenTofu) crash|panic: |fatal error: ",
         "plugin died": r"Plugin did not respond|Plugin error|.*(?:transport is closing|connection is shut down)",
     },
     "inconsistent_plan": {
@@ -22,12 +22,12 @@ SUMMARIES = {
         "state decoding": r"""
             (?:\S+: |an? )?(?:bool|number|string|list|set|map|object|tuple)(?: of \w+)? (?:is )?required$
             (?:Failed to|Unable to|Error) (?:decod|marshal|unmarshal)\w* (?:\w+ ){0,3}state
-            unsupported attribute "|missing expected [\[{]|AttributeName\(|.*flatmap
+            (?:\S+: )?(?:unsupported attribute "|missing expected [\[{])|AttributeName\(|.*flatmap
             .*\bfrom (?:the )?(?:prior|previous) state
         """,
     },
     "state_lock": {
-        "state lock": r"(?:Error|Failed|Unable) (?:to )?(?:acquir|releas|lock|unlock)\w* (?:\w+ ){0,2}(?:state|workspace)",
+        "state lock": r"(?:Error|Failed|Unable) (?:to )?(?:acquir|releas|(?:un)?lock)\w* (?:the )?(?:state|workspace)",
     },
     "stale_plan": {
         "saved plan": r"""
@@ -37,8 +37,9 @@ SUMMARIES = {
     },
     "state_backend": {
         "state storage": r"""
-            (?:Failed to|Error|Unable to) (?:sav|persist|writ|upload|cop|migrat)\w* (?:the |remote )?states?\b(?! machine)
-            (?:Failed to|Error|Unable to) (?:load|refresh|read|inspect|find|access)\w* (?:the |remote )?states?\b(?! machine)
+            (?:Failed to|Error|Unable to) (?:sav|persist|writ|upload|cop|migrat)\w* (?:the |remote )?states?\b
+            (?:Failed to|Error|Unable to) (?:load|refresh|inspect)\w* (?:the |remote )?states?\b
+            (?:Failed to|Error|Unable to) (?:read|find|access)\w* (?:remote state|(?:the )?state(?: file|:|$))
             Failed to (?:get (?:existing|migrated)|select) workspace|Unsupported state file format|state snapshot
             (?:Failed to|Error) (?:configur|load|initiali[sz])\w* (?:the )?(?:\S+ )?backend(?::|$| ")
         """,
@@ -49,6 +50,7 @@ SUMMARIES = {
             Incompatible (?:provider|API) version|Required plugins are not installed|Missing required provider
             Inconsistent dependency lock file|Could not load plugin|Invalid provider registry host
             Provider (?:requirements cannot|dependency changes)|.*(?:cached|local) package for
+            Failed to request discovery document
             Error (?:while )?installing provider|missing or corrupted provider|.*(?:dependency|provider) lock file
         """,
         "module installation": r"""
@@ -67,7 +69,7 @@ SUMMARIES = {
     },
     "interrupted": {
         "interrupt": r"""
-            execution halted|Request cancell?ed$|operation (?:was )?cancell?ed$|interrupted|(?:Apply|Run) cancell?ed
+            execution halted|Request cancell?ed$|interrupted|(?:Apply|Run|operation)(?: was)? cancell?ed(?:$| by)
             The command exited with code (?:130|137|143)\b
         """,
     },
@@ -92,10 +94,11 @@ SUMMARIES = {
             Configuration for import target|No configuration files|error asking for approval
         """,
         "schema validation": r"""
-            Conflicting configuration arguments|Invalid combination of arguments|Invalid or unknown key|ExactlyOne
+            Conflicting configuration arguments|Invalid combination of|Invalid or unknown key|ExactlyOne
             ConflictsWith|AtLeastOne|RequiredWith|Invalid Attribute|Value for unconfigurable|Computed attributes? cannot
             (?:Missing|Invalid) Configuration for|expected .{1,80} to (?:be|not|contain|match)|invalid value for \S+ \(
-            ["`][\w.]+["`](?::| \(.*\))? (?:conflicts|required|\w+ (?:one )?of|must|may|can|is (?:an?|req)|contains|doesn't)
+            ["`][\w.]+["`](?::| \(.*\))? (?:conflicts|required|\w+ (?:one )?of)
+            ["`][\w.]+["`](?::| \(.*\))? (?:must|may|can|is (?:an?|req)|contains|doesn't)
             only .{1,80} allowed in "|\S+: required field is not set|parsing "[^"]*": parsing
         """,
     },
@@ -104,9 +107,11 @@ SUMMARIES = {
 # No provider works in these blocks.
 BLOCKS = {"configuration": {"outside resources": r"(?:output|variable|locals|module|check)\b"}}
 
-# Core and the plugin framework head an error with a few words. A provider passes on an API's with a colon.
-HINTS = {
+# Core and the plugin framework name what is wrong in a few words. A provider says that something failed.
+HEADINGS = {
     "configuration": {
-        "validation heading": r"(?:Invalid|Missing|Unsupported|Duplicate|Conflicting|Incorrect)(?: [\w\"`-]+){1,5}$",
+        "validation heading": r"""
+            (?!.*(?:error|fail|unable|could|can't|unexpected|problem|request|response|API))[\w"`-]+(?: [\w"`-]+){1,8}$
+        """,
     },
 }

@@ -27,17 +27,17 @@ STRONG = {
             required provider (?:property|argument)|missing (?:\w+ )?region|find any PEM data|exec plugin: invalid
             shared config profile|provider {_gap(2)}not (?:been )?configured
         """,
-        "template": r"YAML parse error|error converting YAML|nil pointer evaluating|(?:parse|execution) error (?:at|in)",
+        "template": r"YAML parse error|converting YAML|nil pointer evaluating|(?:parse|execution) error (?:at|in)",
     },
     "quota": {
         "quota used up": rf"""
             quotas?\b[^:]{{0,60}}\b(?:exceeded|reached|exhausted)|(?:exceed|reach)\w* [^:]{{0,60}}\bquota
-            (?:insufficient|enough|over|out of|no) {_gap(3)}quota|quota increase|additional quota
+            (?:insufficient|enough|over|out of|no) {_gap(3)}quota|quota (?:increase|of)|additional quota
         """,
         "no capacity": rf"""
             out of {_gap(1)}(?:capacity|stock|memory|space)|no space left|no valid host was found|sold out
-            (?:insufficient|not enough|not have (?:enough|sufficient)) {_gap(3)}(?:capacity|resources|space|memory)
-            (?:insufficient|not enough) {_gap(3)}(?:addresses|funds|balance|credit|hosts|licen[sc]es|seats|cpu)
+            (?:insufficient|not enough|not (?:\w+ )?have (?:enough|sufficient)) {_gap(3)}(?:capacity|resources|space)
+            (?:insufficient|not enough) {_gap(3)}(?:addresses|funds|balance|credit|hosts|licen[sc]es|cpu|memory)
             no (?:more|free|available) {_gap(2)}(?:addresses|ips?\b|capacity|slots|seats|hosts)|space is exhausted
             too many (?:clients|connections)
         """,
@@ -74,8 +74,9 @@ COMMON = {
             (?:insufficient|missing|lacks?|lacking|no|enough|requires?d?) {_gap(2)}(?:permission|privilege|scope|rights)
             (?:not|n't) have {_gap(4)}(?:permission|authori[sz]ation|access|privilege|rights)|user does not have
             is forbidden: User|not accessible by|permission check failed|(?:cannot|unable to) assume
-            (?:must (?:have|be)|only|without|requires) {_gap(2)}(?:admin|owner\b|superuser|root\b)
+            (?:must (?:have|be)|only|without|requires) {_gap(2)}(?:admin|owner\b|superuser|root\b|member of)
             (?:denied|disallowed|blocked) by {_gap(3)}policy|has not been used in project|violates constraint
+            not entitled|billing (?:must be|is not|has not been) enabled|API is (?:not enabled|disabled)
         """,
     },
     "already_exists": {
@@ -84,27 +85,29 @@ COMMON = {
             (?:name|e-?mail|key|path|alias|domain|label|slug)\b[^:]{{0,60}}\b(?:already|still) (?:in use|used|\w+ed\b)
             duplicate (?:key|entry|name|record|resource|value)|must be unique|not unique|exists already
             same name {_gap(1)}exists|name {_gap(2)}is (?:not available|taken|unavailable)|existing mount
+            exists with (?:the|this|that) (?:same )?name|needs to be (?:globally )?unique
         """,
     },
     "in_use": {
         "has dependants": rf"""
             in[ -]use\b|being (?:used|utili[sz]ed|accessed|referenced)|not empty\b|non-?empty (?:bucket|dir)
-            (?:still|currently) {_gap(1)}(?:attached|referenced|used|assigned|associated|has|have|contains|exist)
-            ha(?:s|ve) {_gap(2)}(?:dependen|child|attached|active|associated)|depends? on (?:it|this)
+            (?<!not )(?:still|currently) {_gap(1)}(?:attached|referenc|us(?:ed|ing)|assigned|associated|ha[sv]|contain)
+            containing objects|still exist|reserved (?:for|by) another
+            (?<!not )ha(?:s|ve) {_gap(2)}(?:dependen|child|attached|active|associated)|depends? on (?:it|this)
             (?:is|are) (?:used|referenced) (?:by|in)|(?:deletion|delete|termination)[ _]protection|is protected
             already (?:attached|associated|assigned|allocated|bound)|before (?:deleting|you can delete|it can be del)
             can ?not (?:delete|remove|be deleted|be removed) {_gap(5)}(?:with|while|because|until|as|since)\b
         """,
         "busy": rf"""
             (?:another|other|conflicting|incompatible|ongoing|pending) {_gap(2)}(?:operation|update|task|event|action)
-            (?:is|are|already|currently|operation|update) {_gap(1)}in progress|concurrent|object has been modified
+            (?:is|are|already|currently|operation|update) {_gap(1)}in progress|concurrent|deadlock|object has been modified
             (?:is|are) {_gap(1)}(?:locked|being (?:deleted|terminated|updated|modified|created))|busy\b
             can't lock file|(?:in|due to) (?:the|its) current state|not in (?:an? |the )?[\w*]+ state|manager conflict
         """,
     },
     "timeout": {
         "gave up waiting": r"""
-            time(?:out|d out) (?:while |when )?waiting for (?!connection)|exceeded max wait|Waiting up to
+            time(?:out|d out) (?:while |when )?waiting for (?!connection)|exceeded (?:max )?wait|Waiting up to
             did not (?:complete|finish|become \w+) (?:with)?in|waiting for rollout to finish|still in progress after
         """,
     },
@@ -125,6 +128,7 @@ LOOSE = {
         "deadline": r"""
             timed out|deadline exceeded|context deadline|timeout (?:exceeded|expired|reached|after|error|occurred)
             (?:got|operation|request|wait) timeout|(?<=: )timeout(?:$|:)|time limit|took too long
+            exceeded (?:\w+ ){0,2}deadline
         """,
     },
     "invalid_request": {
@@ -150,6 +154,7 @@ LOOSE = {
             (?:task|job|deployment|provisioning|customi[sz]ation|build|release|polling|work request) {_gap(2)}failed
             (?:failed|error) (?:state|status)\b(?! code)|(?:state|status):? (?:is )?failed|rollback_|rolled back
             did not succeed|(?:post|pre)-?(?:install|upgrade)|finished with|ended (?:with|in)
+            (?<!command )exited (?:with|immed)
         """,
     },
     "already_exists": {"conflict on create": r"(?:creat(?:e|ing)|POST) .{0,300}\bconflict\b(?!s| with)"},
@@ -157,16 +162,17 @@ LOOSE = {
 
 # Single words, which count only where there is nothing else.
 HINTS = {
-    "auth": {"unauthorised": r"unauthori[sz]ed\b|unauthenticated"},
+    "auth": {"unauthorised": r"unauthori[sz]ed\b(?! to)|(?:un)?authenticat"},
     "invalid_request": {
         "rejected": r"""
             invalid\b(?! character)|(?:not|n't) (?:an? )?(?:valid|supported|support|allowed|permitted|correct)
             unsupported|bad request|validation|malformed|must |should be|(?:is|are) required|immutable|cannot be
             denied the request|syntax error|too (?:long|short|large|small|big)|out of range|precondition failed
             unrecogni[sz]ed|unknown (?:field|parameter|option)|missing required|can only|unprocessable|incompatible
+            incorrect|not available (?:for|in)|only supported|not match|mutually exclusive|overlaps?\b
         """,
     },
-    "permission": {"forbidden": r"forbidden\b|not authori[sz]ed"},
+    "permission": {"forbidden": r"forbidden\b|(?:not |un)authori[sz]ed|denied\b"},
     "api_server_error": {"retries used up": r"giving up after|try again later"},
     "operation_failed": {"failed while waiting": r"(?:waiting|polling) (?:for|after|on|to)\b|operation failed"},
     "timeout": {"timeout": r"timeout\b"},

@@ -1,0 +1,138 @@
+import textwrap
+
+import pytest
+
+from ingest.diagnosis.fingerprints import VERSION, diff_pattern
+from tests.diagnosis.failures import diagnosed
+
+INCONSISTENT = "Provider produced inconsistent final plan"
+CRASH = "The terraform-provider-demo_v1.0.0 plugin crashed!"
+
+SAME = {
+    "AWS SDKs": (
+        "Error creating queue jobs: InvalidAttributeValue: Invalid value for the parameter Policy.\n"
+        "\tstatus code: 400, request id: 11111111-aaaa-4bbb-8ccc-222222222222",
+        "creating SQS Queue (mail-eu): operation error SQS: CreateQueue, https response error StatusCode: 400, "
+        "RequestID: 9f9f9f9f, api error InvalidAttributeValue: Invalid value for the parameter Policy.",
+    ),
+    "Azure SDKs": (
+        'creating Subnet "a" (Resource Group "b"): network.SubnetsClient#CreateOrUpdate: Failure sending request: '
+        'StatusCode=400 -- Original Error: Code="NetcfgInvalidSubnet" Message="Subnet \'a\' is not valid in '
+        "virtual network 'hub'.\" Details=[]",
+        'creating Subnet (Subscription: "1"\nSubnet Name: "web"): performing CreateOrUpdate: unexpected status 400 '
+        "(400 Bad Request) with error: NetcfgInvalidSubnet: Subnet 'web' is not valid in virtual network 'spoke'.",
+    ),
+    "OCI SDKs": (
+        "Service error:InvalidParameter. The shape does not fit the image. http status code: 400. Opc request id: a",
+        "400-InvalidParameter, The shape does not fit the image.\nSuggestion: Update it.\nOPC request ID: cd/34",
+    ),
+    "Google details": (
+        "Error creating Topic: googleapi: Error 403: The caller may not do this here, forbidden",
+        "googleapi: Error 403: The caller may not do this here\nDetails:\n[{}]\n, forbidden",
+    ),
+    "bare names": ("Role with name otter already exists.", "Role with name billing_reader already exists."),
+    "names in parentheses": ("deleting (otter): otter is being used", "deleting (heron): heron is being used"),
+    "names at the end": ("creating: Table already exists: otter", "creating: Table already exists: heron"),
+    "regions": ("no such size is offered in uksouth today", "no such size is offered in eu-west-1 today"),
+    "times": ("token expired at 2024-01-02T03:04:05Z", "token expired at 2025-11-12 13:14:15 +0000 UTC"),
+    "digests": ("login as <redacted:0123456789ab> was refused", 'login as "ci" was refused'),
+    "sockets": (
+        'Get "http://localhost/api": dial tcp [::1]:80: connect: connection refused',
+        'web failed to fetch: Post "https://k8s.example.com/apis": dial tcp 192.0.2.1:443: connect: connection refused',
+    ),
+    "addresses": (
+        "Instance cannot be destroyed: Resource demo_thing.a has lifecycle.prevent_destroy set",
+        'Instance cannot be destroyed: Resource module.m[0].demo_thing.b["k"] has lifecycle.prevent_destroy set',
+    ),
+    "tools": (
+        "Invalid count argument: Terraform cannot predict it",
+        "Invalid count argument: OpenTofu cannot predict it",
+    ),
+    "error pages": (
+        "got 502 instead: <html><title>Bad Gateway</title><p>ray one</p></html>",
+        "got 502 instead: <!DOCTYPE html><html><title>Bad Gateway</title><p>another ray</p></html>",
+    ),
+    "indexes and reasons": (
+        f"{INCONSISTENT}: produced an invalid new value for .disk[0].size: was null, but now cty.NumberIntVal(1)",
+        f"{INCONSISTENT}: produced an invalid new value for .disk[3].size: was known, but now unknown",
+    ),
+}
+
+DIFFERENT = {
+    "statuses": ("unexpected status code: 502", "unexpected status code: 503"),
+    "codes": ("api error InvalidVpcID.NotFound: gone", "api error InvalidGroup.NotFound: gone"),
+    "denied actions": ("not authorized to perform: s3:GetObject", "not authorized to perform: s3:PutObject"),
+    "quotas": ("Quota 'CPUS' exceeded.", "Quota 'SSD_TOTAL_GB' exceeded."),
+    "things missing": ("creating server: image not found", "creating server: subnet not found"),
+    "messages under one code": (
+        "disk limit hit (resource_limit_exceeded, 1a)",
+        "IP limit hit (resource_limit_exceeded, 1a)",
+    ),
+    "awaited states": (
+        "timeout while waiting for state to become 'up'",
+        "timeout while waiting for state to become 'gone'",
+    ),
+    "commands": ("Error running command 'make': exit status 1.", "Error running command 'curl': exit status 1."),
+    "exit statuses": ("Error running command 'make': exit status 1.", "Error running command 'make': exit status 127."),
+    "arguments": ('An argument named "size" is not expected', 'An argument named "zone" is not expected'),
+    "taking and releasing a lock": ("Error acquiring the state lock: EOF", "Error releasing the state lock: EOF"),
+    "attribute paths": (
+        f"{INCONSISTENT}: produced an invalid new value for .address: was null",
+        f"{INCONSISTENT}: produced an invalid new value for .network: was null",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", SAME)
+def test_one_fault_has_one_fingerprint(case):
+    one, other = map(diagnosed, SAME[case])
+
+    assert one.fingerprint == other.fingerprint, (one.normalised, other.normalised)
+
+
+@pytest.mark.parametrize("case", DIFFERENT)
+def test_other_faults_have_other_fingerprints(case):
+    one, other = map(diagnosed, DIFFERENT[case])
+
+    assert one.fingerprint != other.fingerprint, one.normalised
+
+
+@pytest.mark.parametrize("case", SAME)
+def test_wrapping_changes_nothing(case):
+    detail = SAME[case][0]
+    wrapped = textwrap.fill(detail, 30, break_long_words=False, break_on_hyphens=False)
+
+    assert diagnosed("Request failed", wrapped).fingerprint == diagnosed("Request failed", detail).fingerprint
+
+
+def test_crashes_are_told_apart_by_where_they_panic():
+    def crash(function, pointer):
+        trace = f"panic: nil map\n\ngoroutine 1 [running]:\nexample.com/terraform-provider-demo/p.{function}({pointer})"
+        return diagnosed(CRASH, address=None, trace=trace).fingerprint
+
+    assert crash("read", "0x1") == crash("read", "0x2") != crash("create", "0x1")
+
+
+@pytest.mark.parametrize(
+    ("summary", "patterns"), [("name is invalid", 2), ("401 Unauthorized", 1), ("no such host", 1)]
+)
+def test_resource_type_counts_unless_the_whole_provider_is_failing(summary, patterns):
+    assert len({diagnosed(summary, address=f"demo_{kind}.a").fingerprint for kind in ("disk", "user")}) == patterns
+
+
+def test_map_key_splits_a_pattern_only_where_the_remote_chose_it():
+    def patterns(cause):
+        return {diff_pattern("demo", "demo_thing", name, cause) for name in ("tags.Env", 'tags["a/b"]', "labels.Env")}
+
+    assert (len(patterns("letter_case")), len(patterns("server_default"))) == (2, 3)
+
+
+def test_fingerprints_change_only_with_their_version():
+    error = diagnosed(SAME["AWS SDKs"][0])
+
+    assert error.normalised == "InvalidAttributeValue Invalid value for the parameter Policy"
+    assert (VERSION, error.fingerprint, diff_pattern("demo", "demo_thing", "size", "ordering")) == (
+        1,
+        "74d80049c47ec6ac",
+        "4d6f5de44ae2555c",
+    )
