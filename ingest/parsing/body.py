@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ingest.parsing.landmarks import BOX, LANDMARK
 from ingest.parsing.limits import too_deep
@@ -97,7 +98,7 @@ class BodyReader:
 
     def _entry(self, opening: Line, depth: int) -> Line:
         """A line that opens something, with that read into its value. A change of type opens twice."""
-        entry = opening.__copy__()
+        entry = replace(opening)
         closing = None
         if opening.target is Syntax.NOTHING:
             entry.value, closing = self._nested(opening.value, opening, depth)

@@ -18,7 +18,7 @@ _ESCAPE = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]?|[()][0-~]|[0-~])?")
 # What is left of a colour once a clipboard or a web page has lost its escape character.
 _BROKEN_COLOUR = re.compile(r"(?:[←␛\ufffd]|\^\[|(?<!\\x1b))\[(?:[0-9]|[39][0-9])(?:;\d{1,2})*+m(?!\]|\d\ds)")
 _BROKEN_RESET = re.compile(r"\[0m(?:[←␛\ufffd]|\^\[)?\[[01]m")
-_SECTION = re.compile(r"section_(?:start|end):\d++:[\w.-]++(?:\[[^\]\n]*+\])?\r?")
+_SECTION = re.compile(r"section_(?:start|end):\d++:[\w.-]++(?:\[[^\]\n]{0,200}+\])?\r?")
 _COMMON_COLOURS = 12
 
 # PowerShell decodes the tool's UTF-8 in the console's code page before it writes a file.

@@ -19,12 +19,13 @@ TRAILER = re.compile(
 )
 # A plain diagnostic has no last line: it ends where something else starts.
 _FOREIGN = re.compile(
-    r"##\[|::\w[\w-]*+(?: [^:]*+)?::|\[(?:Pipeline|Container|command|terragrunt)\]|```|</details>|\$ |\+ [a-z]|\[\.\.\.\]$"
-    r"|ERROR: (?:Job failed|script returned)|ERRO\[|Cleaning up |Post job cleanup|Uploading artifacts|Finished: [A-Z]++$"
+    r"##\[|::\w[\w-]*+(?: [^:]*+)?::|\[(?:Pipeline|Container|command|terragrunt)\]|```|</details>"
+    r"|\$ |\+ [a-z]|\[\.\.\.\]$|Finished: [A-Z]++$"
+    r"|ERROR: (?:Job failed|script returned)|ERRO\[|Cleaning up |Post job cleanup|Uploading artifacts"
     r"|Running after_script|exit status \d++$|Operation failed: |make(?:\[\d++\])?: \*|Releasing state lock\. |─{20}"
     r"|Exited with code|Build step '|\^\^\^ \+\+\+|~~~ |🚨 |At line:\d|❯❯ |\[A plan or state in JSON"
 )
-_GO_FRAME = re.compile(r"goroutine \d++|\S++\(.*\)$|\.go:\d")
+_GO_FRAME = re.compile(r"goroutine \d|\)$|\.go:\d")
 _UNBROKEN = ("Lock Info:", "---", "* ", "- ")
 # The widest that a wrapped line of detail can be without a terminal, inside a box.
 _WIDTH = 75

@@ -23,10 +23,10 @@ class Header(Struct):
 
 _HEADER = re.compile(rf"\s*+# (?P<address>{ADDRESS}){DEPOSED} (?P<phrase>.*)")
 _OPENING = re.compile(
-    rf"\s*+(?:(?P<symbol>[-+~!./<=]{{1,3}})\s++)?(?:resource|data) {STRING} {STRING} \{{(?P<empty>\}})?"
+    rf"\s*+(?:(?P<symbol>[-+~!./<=]{{1,3}})\s++)?(?:resource|data) {STRING} {STRING} ++\{{(?P<empty>\}})?"
 )
 _MOVED = re.compile(rf"has moved to ({ADDRESS})")
-_MOVED_FROM = re.compile(rf"\(moved from ({ADDRESS})\)")
+_MOVED_FROM = re.compile(r"\(moved from (.+)\)")
 
 _PHRASES: dict[str, tuple[Action, str]] = {
     "will be created": ("create", ""),
@@ -98,7 +98,7 @@ def read_header(lines: list[str], position: int) -> Header | None:
 
 
 def _notes(lines: list[str], start: int) -> tuple[list[str], int]:
-    notes = []
+    notes: list[str] = []
     for position in range(start, len(lines)):
         text = lines[position].strip()
         if text and (text[0] not in "#(" or LANDMARK.match(text)):

@@ -39,7 +39,8 @@ _LANDMARKS = {
     "init": r"Initializing (?:the backend|provider plugins|modules|HCP Terraform|Terraform Cloud)|Upgrading modules\.",
     "initialised": rf"(?:HCP )?{_TOOL}(?: Cloud)? has been successfully initialized",
     "version": (
-        rf"(?:\$ \S++ -{{0,2}}version )?{_TOOL} v\d|\+ provider[ .]|- (?:Install|Using |Detected prev|Downloading plugin)"
+        rf"(?:\$ \S++ -{{0,2}}version )?{_TOOL} v\d|\+ provider[ .]"
+        r"|- (?:Install|Using |Detected prev|Downloading plugin)"
         r'|(?:\{\s*+)?"terraform_version":|"[\w.-]++/[\w-]++/[\w-]++": "\d'
     ),
     "start": rf"Refreshing {_TOOL} state in-memory|Running (?:plan|apply) in |Acquiring state lock\. ",

@@ -9,6 +9,11 @@ class Limits(Struct, frozen=True):
     max_bytes: int = 128 * MIB
     max_depth: int = 200
 
+    @property
+    def max_lines(self) -> int:
+        """A line takes memory however short it is. Those of a real log average twice this size, or more."""
+        return max(self.max_bytes // 16, 10_000)
+
 
 class UnreadableError(Exception):
     """The upload cannot be read. The message says what to do about it, and quotes none of the upload."""

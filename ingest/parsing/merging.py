@@ -1,6 +1,6 @@
 """Joins a JSON plan, which has the values, to the run in the log that made it or carried it out."""
 
-from ingest.parsing.facts import Diagnostic
+from ingest.parsing.facts import Change, Diagnostic
 from ingest.parsing.timeline import DEFERRED, TARGETED, Draft, Phase
 
 
@@ -14,9 +14,10 @@ def merge_plan(plan: Draft, drafts: list[Draft]) -> bool:
     draft = next((draft for draft in drafts if _is_of(plan, draft)), None)
     if draft is None:
         return False
-    lines = {(change.address, change.action): change.log_line for change in draft.changes}
+    printed = {(change.address, change.action): change for change in draft.changes}
     for change in plan.changes:
-        change.log_line = lines.get((change.address, change.action), 0)
+        if twin := printed.get((change.address, change.action)):
+            _take_from_text(change, twin)
     if draft.totals is None or not draft.shows_values:
         draft.says_no_changes = True
         draft.mode = plan.mode if draft.mode == "normal" else draft.mode
@@ -32,6 +33,14 @@ def merge_plan(plan: Draft, drafts: list[Draft]) -> bool:
 
 def note_ignored(part: str, reason: str, drafts: list[Draft]) -> None:
     drafts[-1].warnings.append(Diagnostic(f"The upload's {part} was ignored", reason))
+
+
+def _take_from_text(change: Change, printed: Change) -> None:
+    change.log_line = printed.log_line
+    # Before 0.15 only the text says what is sensitive.
+    hidden = {leaf.path for leaf in printed.leaves if leaf.sensitive}
+    for leaf in change.leaves if hidden else ():
+        leaf.sensitive = leaf.sensitive or any(leaf.path[: end + 1] in hidden for end in range(len(leaf.path)))
 
 
 def _is_of(plan: Draft, draft: Draft) -> bool:

@@ -21,6 +21,7 @@ _ACTIONS: dict[str, Action] = {
     "delete": "delete",
     "forget": "forget",
 }
+_BEFORE_0_14 = ("0.12.", "0.13.")
 _UNREADABLE = "A resource in the JSON plan could not be read."
 
 
@@ -33,7 +34,8 @@ def read_plan(plan: Plan, limits: Limits) -> Draft:
     draft.changes = list(reader.changes(resources))
     draft.drift = list(reader.changes(plan.resource_drift or []))
     for name, delta in (plan.output_changes or {}).items():
-        if delta.actions != ["no-op"]:
+        # Before 0.14 every output is created in every plan.
+        if delta.actions != ["no-op"] and not plan.terraform_version.startswith(_BEFORE_0_14):
             compare(Place().key(name), *reader.sides(delta), draft.outputs)
     for resource in plan.prior_state.values.root_module.walk():
         if resource.mode == "managed" and not resource.deposed_key:
@@ -49,8 +51,9 @@ def _note_gaps(draft: Draft, plan: Plan, *, unreadable: bool) -> None:
     """The plan does not record its mode. But a normal one lists every resource, changing or not."""
     listed = {resource.address for resource in plan.resource_changes or []}
     gone = {change.address for change in draft.drift if change.action == "delete"}
-    # Before 0.13 the state's addresses lack their modules and keys.
-    left_out = draft.refreshed.keys() - listed - gone if not plan.terraform_version.startswith("0.1") else set()
+    # Before 0.14 the state's addresses may lack their modules and keys.
+    is_old = plan.terraform_version.startswith(_BEFORE_0_14)
+    left_out = not is_old and draft.refreshed.keys() - listed - gone
     if unreadable:
         draft.gap = _UNREADABLE
     elif plan.deferred_changes:
@@ -107,8 +110,11 @@ class _ChangeReader:
         before, after = (side if type(side) is dict else {} for side in self.sides(resource.change))
         leaves: list[Leaf] = []
         for name in sorted(before.keys() | after.keys()):
+            sides = [before.get(name), after.get(name)]
+            if name == TIMEOUTS:
+                sides = [side[0] if type(side) is list and len(side) == 1 else side or None for side in sides]
             is_block = name == TIMEOUTS or (resource.type, name) in self._blocks
-            compare(Place((name,), depth=int(is_block)), before.get(name), after.get(name), leaves)
+            compare(Place((name,), depth=int(is_block)), sides[0], sides[1], leaves)
         if paths := resource.change.replace_paths:
             _mark_forcing(leaves, {tuple(step for step in path if isinstance(step, str | int)) for path in paths})
         return leaves

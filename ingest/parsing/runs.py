@@ -98,13 +98,16 @@ def _outcome(draft: Draft, *, failed: bool) -> Outcome:
 
 
 def _mode(draft: Draft) -> Mode:
-    """A destroy plan has no banner: it deletes all that is in the state, and gives no reason."""
+    """A destroy plan has no banner: it only deletes, and gives no reason.
+
+    Nor does any plan before 1.1, so it must also leave little: what a refresh finds gone, text does not report.
+    """
     changes = [change for change in draft.changes if change.action != "read"]
     if draft.mode != "normal" or not draft.shows_plan or any(c.action != "delete" or c.reason for c in changes):
         return draft.mode
     deleted = {change.address for change in changes if not change.deposed}
     gone = {change.address for change in draft.drift if change.action == "delete"}
-    return "destroy" if deleted and draft.refreshed.keys() <= deleted | gone else "normal"
+    return "destroy" if 2 * len(draft.refreshed.keys() - deleted - gone) < len(deleted) else "normal"
 
 
 def _plan_gap(draft: Draft, *, failed: bool) -> str:

@@ -102,10 +102,12 @@ class Timeline:
 
     def refresh(self, address: str, remote_id: str) -> None:
         draft = self.current
+        if not is_managed(address):  # before 0.14 that is how a data source is read, in an apply too
+            self.reach(max(draft.phase, Phase.REFRESH))
+            return
         retried = bool(draft.errors) and (not draft.refreshed or address in draft.refreshed)
         draft = self.reach(Phase.REFRESH, anew=retried)
-        if is_managed(address):  # old versions refresh data sources too
-            draft.refreshed[address] = remote_id or draft.refreshed.get(address, "")
+        draft.refreshed[address] = remote_id or draft.refreshed.get(address, "")
 
     def step(self, step: Step) -> None:
         draft = self.current

@@ -31,13 +31,14 @@ class _Record(msgspec.Struct):
 _LEVEL = r"(STDOUT|STDERR|ERROR|WARN|INFO|DEBUG|TRACE)"
 _PRETTY = re.compile(rf"\d\d:\d\d:\d\d\.\d{{3}} {_LEVEL} *+(?:\[([^\]]*+)\] ?)?(?:([\w.-]++):(?: |$))?(.*)")
 _KEY_VALUE = re.compile(r"time=\S++ level=(\w++) (?:prefix=(\S++) )?(?:tf-path=(\S++) )?msg=(.*)")
-_OLD_PREFIX = re.compile(r" prefix=\[([^\]]*+)\] *+$")
+_OLD_PREFIX = re.compile(r" prefix=\[([^\][]*+)\] *+$")
 _TOOL = re.compile(r"terraform|tofu|^tf", re.IGNORECASE)
 _TERRAGRUNT = re.compile(rf'\n(?:\d\d:\d\d:\d\d\.\d{{3}} {_LEVEL} |time=\S++ level=|\{{"time":)')
 # These are followed, without prefixes, by output that was already printed once.
 _REPEAT = re.compile(r"Failed to execute|invocation failed|errors? occurred|finished with an error|retryable error")
 _NEXT_STEP = re.compile(rf"##\[|\[Pipeline\] |{COMMAND}")
 _CACHE = re.compile(r"/?\.terragrunt-cache/.*")
+_ANNOUNCED = re.compile(r"- (?:Unit|Module) (\S++)$", re.MULTILINE)
 _STACK = re.compile(r"The stack at (/\S++) will be processed")
 
 # Old Terragrunt and Jenkins's parallel branches put a bare name first. Only a name seen before the tool's words counts.
@@ -50,6 +51,11 @@ _PROJECT = re.compile(
 _COMMENT_BREAK = re.compile(
     r"```\w*+$|</details>|<details><summary>|<br>|\*\*Warning\*\*: Output length|Continued (?:\w++ output )?from prev"
 )
+
+
+def mixes_units(log: str) -> bool:
+    """Whether Terragrunt announces several units. Without their prefixes, their lines cannot be told apart."""
+    return bool(_TERRAGRUNT.search(f"\n{log}")) and len(set(_ANNOUNCED.findall(log))) > 1
 
 
 def split_units(log: str) -> list[Unit]:

@@ -12,7 +12,7 @@ from ingest.parsing.plan_schema import Plan, decode_plan
 from ingest.parsing.runs import finish, has_succeeded, real_runs
 from ingest.parsing.text import read_text
 from ingest.parsing.timeline import Draft
-from ingest.parsing.units import split_units
+from ingest.parsing.units import Unit, mixes_units, split_units
 from ingest.parsing.versions import Versions, read_lock_file
 from ingest.parsing.wrappers import take_documents, without_ci_prefixes
 
@@ -20,11 +20,12 @@ _EMPTY = "The upload is empty. Check the file's name, and capture standard error
 _STATE = "This is a state, not a plan. Send the log of a run, or the output of `terraform show -json PLANFILE`."
 _BAD_JSON = "The JSON is not a whole plan. Send the output of `terraform show -json PLANFILE` as it is."
 _ONE_LINE = "The log has lost its line breaks. With curl, send it with `--data-binary @FILE`, not `-d @FILE`."
-_NO_TERRAFORM = "No Terraform or OpenTofu output was found in the log. Send what `plan` or `apply` printed, standard error included."
+_NO_TERRAFORM = "The log holds no Terraform or OpenTofu output. Send what `plan` or `apply` printed, errors included."
+_MIXED = "Terragrunt ran several units without prefixes, so their output cannot be told apart."
 _ANOTHER_RUN = "Its changes are not those of any run in the log."
 _JSON_START = re.compile(r'\s*+\{\s*+"(?!@|time")')
 _JOINED_LINES = re.compile(
-    r'\S(?:Plan: \d++ to|No changes\. |Apply complete!|(?:Terraform|OpenTofu) (?:will|used|has) )|\}\{"@|[╷│]│|\]\w++\.'
+    r'\S(?:Plan: \d++ to|No changes\. |Apply complete!|(?:Terraform|OpenTofu) (?:will|used|has) )|\}\{"@|[╷│]│|\]\w++\.\w++: '
 )
 _SUCCESS = (None, 0, 2)
 
@@ -103,13 +104,17 @@ class _Upload:
         self.log = text
 
     def _read_units(self, text: str) -> None:
+        if text.count("\n") > self._limits.max_lines:
+            raise LimitError(f"The log is over the limit of {self._limits.max_lines:,} lines. Send it in parts.")
         units = split_units(text)
         read = {unit.name: real_runs(read_text(unit, self._limits)) for unit in units}
         if not any(draft.errors for drafts in read.values() for draft in drafts):
             for unit in units:
-                if unit.complaints and not any(map(has_succeeded, read[unit.name])) and (unit.name or len(units) == 1):
-                    read[unit.name] = read[unit.name] or [Draft(log_line=unit.complaints[0][0])]
-                    read[unit.name][-1].errors = [Diagnostic(text, log_line=line) for line, text in unit.complaints]
+                if unit.name or len(units) == 1:
+                    _add_complaints(unit, read[unit.name])
+        if read.get("") and mixes_units(text):
+            for draft in read[""]:
+                draft.gap = _MIXED
         self.units = {name: drafts for name, drafts in read.items() if drafts}
 
     def _read_plan_json(self, data: bytes) -> None:
@@ -130,12 +135,23 @@ class _Upload:
             raise UnreadableError(_ANOTHER_RUN)
 
 
+def _add_complaints(unit: Unit, drafts: list[Draft]) -> None:
+    """Terragrunt can fail before it starts the tool."""
+    if unit.complaints and not any(map(has_succeeded, drafts)):
+        drafts[:] = drafts or [Draft(log_line=unit.complaints[0][0])]
+        drafts[-1].errors = [Diagnostic(message, log_line=line) for line, message in unit.complaints]
+
+
 def _apply_exit_code(units: dict[str, list[Draft]], exit_code: int | None) -> None:
     """The code is the whole upload's. A failure that no error explains falls on what did not finish, or came last."""
     last = [drafts[-1] for drafts in units.values()]
     if exit_code not in _SUCCESS and not any(draft.errors for drafts in units.values() for draft in drafts):
         for draft in last:
             draft.failed = draft.failed or len(last) == 1 or not has_succeeded(draft)
-    elif exit_code == 2 and len(last) == 1 and last[0].drift and not (last[0].changes or last[0].outputs):
+    elif exit_code == 2 and len(last) == 1 and has_succeeded(last[0]) and _shows_only_drift(last[0]):
         # Drift alone gives 2 only when it is all that was asked for, which a stream does not say.
         last[0].mode = "refresh_only"
+
+
+def _shows_only_drift(draft: Draft) -> bool:
+    return bool(draft.drift) and not (draft.changes or draft.outputs)

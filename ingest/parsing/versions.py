@@ -18,7 +18,7 @@ _PROVIDERS = [
     )
 ]
 # These give a name without its namespace.
-_PLUGIN = re.compile(rf"(?:terraform-provider-|\+ provider\.)([a-z0-9-]++)[_ ]v{_VERSION}")
+_PLUGIN = re.compile(rf"(?:terraform-provider-|\+ provider\.)([a-z0-9-]{{1,64}}+)[_ ]v{_VERSION}")
 _LOCKED = re.compile(rf'provider\s++"{_SOURCE}"\s*+\{{[^{{}}]*?\bversion\s*+=\s*+"{_VERSION}"')
 _DEFAULT_HOST = re.compile(r"^registry\.(?:terraform\.io|opentofu\.org)/")
 
