@@ -22,7 +22,8 @@ def last_clean(memory: Memory, commit: str, address: str, attribute: str) -> int
 def remember_plan(memory: Memory, commit: str, run: int, diffs: Iterable[Diff]) -> None:
     changed: PerAttribute[int | None] = {}
     for diff in diffs:
-        names = [diff.attribute]
+        # A change that shows no values may be to any attribute.
+        names = [diff.attribute] if diff.leaves else [diff.attribute, WHOLE]
         if diff.address not in changed and diff.attribute != WHOLE:
             # What rides along is not clean either.
             names += map(attribute_name, {leaf.attribute for leaf in diff.change.leaves})

@@ -244,3 +244,11 @@ def test_finding_from_streams_is_withdrawn_once_its_attribute_is_known():
     workspace.plan(GROW)
 
     assert workspace.life("unapplied") == ["opened", "withdrawn"]
+
+
+def test_stream_finds_no_attribute_of_a_changing_resource_clean():
+    workspace = confirmed(GROW)
+    workspace.plan(BLIND, shows_values=False, commit="b")
+    workspace.plan(update(size=(1, 2), mode=("fifo", "lifo")))
+
+    assert workspace.verdicts == {SIZE: "perpetual"}
