@@ -28,6 +28,8 @@ _VALUE = re.compile(
     | (?<=\w=)[\w.-]*\w                                          # a setting's value
     | \((?:[\w ]++:?\ ?\*[ ,/]*+)++\)                         # the parts of an Azure id
     | \b(?!least)[a-z]{0,12}(?:east|west|north|south|central)[a-z]*\b(?![.-]?\w)   # a region
+    | \b(?:[A-Z]\w++\ (?:North|South|East|West|Central)\b|(?:North|South|East|West|Central)\ [A-Z]\w++)(?:\ US)?
+    | \bthe\ root\ module\b | \[[a-z]++\]
     | \[[0-9a-f]*:[0-9a-f:.]+\]                                  # IPv6
     | (?<![\w.-])[\w.-]++(?:\[(?:\d+|\*)\](?:\.[\w-]+)*+)++        # an address with keys
     | \([^\s()]*\)                                               # a name in parentheses
@@ -47,8 +49,8 @@ _KINDS = (
     "stream|subnet|table|tag|team|template|tenant|topic|user|username|vault|view|vm|volume|warehouse|workspace|zone"
 )
 _LINKS = (
-    "already|and|are|as|at|because|but|by|can|cannot|could|did|does|doesn't|exists|failed|for|from|has|have|in|is|"
-    "isn't|may|must|not|of|on|or|should|still|to|under|was|were|which|with"
+    "after|already|and|are|as|at|because|before|but|by|can|cannot|could|did|does|doesn't|exists|failed|for|from|has|"
+    "have|in|is|isn't|may|must|not|of|on|or|should|still|to|under|until|was|were|when|which|while|will|with"
 )
 # Words that follow a kind of object and are not its name.
 _ASPECTS = (
@@ -75,8 +77,8 @@ def mask(text: str) -> str:
 
 
 def mask_bare_names(masked: str, original: str) -> str:
-    """Masks plain words that are names: those that follow a kind of object, or that `original` also has in quotes."""
-    found = {*_NAME_AFTER_KIND.findall(masked), *_DELIMITED_NAME.findall(original)}
+    """Masks the plain words that `original` shows to be names: they follow a kind of object there, or are quoted."""
+    found = {*_NAME_AFTER_KIND.findall(mask(original)), *_DELIMITED_NAME.findall(original)}
     names = {name for name in found if not _VOCABULARY.fullmatch(name)}
     return re.sub(r"\w+", lambda word: MASK if word[0] in names else word[0], masked)
 

@@ -36,9 +36,9 @@ _TRAILER = re.compile(
     | \b(?:http\ )?status\ code:\ \d+(?:,\ request|\.|$)
     | ,\ (?:forbidden|conflict|invalid|aborted|required)$
     | \b(?:Suggestion|Lock\ Info|More\ details|Details|Encoded\ authorization\ failure\ message):
-    | \(last\ state: | \blast\ error:\ %!s | \ Request:\ [A-Z]+\b | This\ is\ (?:always\ )?a\ bug
+    | \((?:last\ state|timeout): | \blast\ error:\ %!s | \ Request:\ [A-Z]+\b | This\ is\ (?:always\ )?a\ bug
     | \ because\ no\ [\w-]+\ (?:control\ )?policy | \ with\ an\ explicit\ deny | \ on\ resource:
-    | (?:Terraform|OpenTofu)\ acquires | Operation\ failed:\ failed\ running
+    | \[rate\ reset | To\ see\ which\ modules | (?:Terraform|OpenTofu)\ acquires | Operation\ failed:\ failed\ running
     """,
     re.VERBOSE,
 )
@@ -47,7 +47,7 @@ _WRAPPER = re.compile(
       \W*(?:\[\w+\]\W*)?(?:errors?|err|failed|failure|unable|could\ ?n[o']t|cannot|can't|problem|there\ was|an\ error
         |(?!missing|nothing|something|string|billing|conflicting|existing)\w+ing)\b
     | .*\b(?:error|failed|message|response|body|instead)\W*$
-    | .*\b(?:failed|unable)\ to\b
+    | .*\b(?:failed|unable)(?:\ to\b|,)
     | \W*(?:\w*|{REASONS.replace(" ", "[ ]")})\W*$
     """,
     re.VERBOSE | re.IGNORECASE,

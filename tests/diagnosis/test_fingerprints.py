@@ -34,6 +34,11 @@ SAME = {
     "names in parentheses": ("deleting (otter): otter is being used", "deleting (heron): heron is being used"),
     "names at the end": ("creating: Table already exists: otter", "creating: Table already exists: heron"),
     "regions": ("no such size is offered in uksouth today", "no such size is offered in eu-west-1 today"),
+    "region names": ("that size is not offered in West Europe", "that size is not offered in South Central US"),
+    "names from the wrapper": (
+        "Unable to create bucket otter: otter is odd",
+        "Unable to create bucket heron: heron is odd",
+    ),
     "times": ("token expired at 2024-01-02T03:04:05Z", "token expired at 2025-11-12 13:14:15 +0000 UTC"),
     "digests": ("login as <redacted:0123456789ab> was refused", 'login as "ci" was refused'),
     "sockets": (

@@ -36,7 +36,7 @@ STRONG = {
         """,
         "no capacity": rf"""
             out of {_gap(1)}(?:capacity|stock|memory|space)|no space left|no valid host was found|sold out
-            (?:insufficient|not enough|not (?:\w+ )?have (?:enough|sufficient)) {_gap(3)}(?:capacity|resources|space)
+            (?:insufficient|not (?:\w+ )?(?:have )?(?:enough|sufficient)) {_gap(3)}(?:capacity|resources|space)
             (?:insufficient|not enough) {_gap(3)}(?:addresses|funds|balance|credit|hosts|licen[sc]es|cpu|memory)
             no (?:more|free|available) {_gap(2)}(?:addresses|ips?\b|capacity|slots|seats|hosts)|space is exhausted
             too many (?:clients|connections)
@@ -76,7 +76,8 @@ COMMON = {
             is forbidden: User|not accessible by|permission check failed|(?:cannot|unable to) assume
             (?:must (?:have|be)|only|without|requires) {_gap(2)}(?:admin|owner\b|superuser|root\b|member of)
             (?:denied|disallowed|blocked) by {_gap(3)}policy|has not been used in project|violates constraint
-            not entitled|billing (?:must be|is not|has not been) enabled|API is (?:not enabled|disabled)
+            not (?:entitled|registered to use)|billing (?:must be|is not|has not been) enabled
+            API is (?:not enabled|disabled)
         """,
     },
     "already_exists": {
@@ -100,7 +101,8 @@ COMMON = {
         """,
         "busy": rf"""
             (?:another|other|conflicting|incompatible|ongoing|pending) {_gap(2)}(?:operation|update|task|event|action)
-            (?:is|are|already|currently|operation|update) {_gap(1)}in progress|concurrent|deadlock|object has been modified
+            (?:is|are|already|currently|operation|update) {_gap(1)}in progress|concurrent|deadlock
+            object has been modified
             (?:is|are) {_gap(1)}(?:locked|being (?:deleted|terminated|updated|modified|created))|busy\b
             can't lock file|(?:in|due to) (?:the|its) current state|not in (?:an? |the )?[\w*]+ state|manager conflict
         """,
