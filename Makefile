@@ -2,7 +2,7 @@ PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
 
-.PHONY: run demo test lint lock
+.PHONY: run demo test lint drill lock
 
 run: .venv/run.installed
 	@exec $(BIN)/driftboard serve --port $(PORT)
@@ -23,6 +23,9 @@ lint: .venv/dev.installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python -m django makemigrations --check --dry-run --settings tests.settings
+
+drill: .venv/dev.installed
+	$(BIN)/python -m tests.drill.drill
 
 # Needs uv.
 lock:

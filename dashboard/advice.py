@@ -1,7 +1,10 @@
 """What to do about a finding, for its page, its alerts and the API."""
 
-from ingest.diagnosis.advice import Advice, Step, advise_diff, advise_drift, advise_error, advise_unapplied
+from msgspec.structs import replace
+
+from ingest.diagnosis.advice import Advice, Step
 from ingest.models import Finding
+from ingest.tracking.advice import advise
 
 SILENT = Advice(
     "Nothing is known of this workspace since it last reported.",
@@ -14,37 +17,5 @@ SILENT = Advice(
 
 
 def advice_for(finding: Finding) -> Advice:
-    record = finding.record
-    if record is None:
-        return SILENT
-    if record.error:
-        return advise_error(
-            record.error,
-            addresses=record.addresses,
-            flags=finding.flags,
-            upgrade=record.upgrade,
-            tainted=record.tainted,
-            cleared_by_retry=record.cleared_by_retry,
-            provider_source=record.provider_source,
-        )
-    if record.kind == "unapplied":
-        return advise_unapplied(address=record.address, action=record.action, failing=bool(record.linked))
-    if record.kind == "drift":
-        return advise_drift(
-            address=record.address,
-            attribute=record.attribute,
-            leaves=record.leaves,
-            action=record.action,
-            flags=finding.flags,
-        )
-    return advise_diff(
-        record.cause,
-        address=record.address,
-        attribute=record.attribute,
-        leaves=record.leaves,
-        action=record.action,
-        flags=finding.flags,
-        confirmed=record.confirmed,
-        upgrade=record.upgrade,
-        provider_source=record.provider_source,
-    )
+    # The row's flags include those that span workspaces.
+    return advise(replace(finding.record, flags=finding.flags)) if finding.record else SILENT

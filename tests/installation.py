@@ -32,10 +32,16 @@ class Installation(Service):
         self.processes = []
 
     def start(self):
+        self.start_server()
+        if "REDIS_URL" in self.env:
+            self.start_celery()
+
+    def start_server(self):
         self.serve = self.spawn("serve", "--port", str(self.port))
         wait_until(self._is_up, "driftboard serve", 120)
-        if "REDIS_URL" in self.env:
-            self.worker, self.beat = self.spawn("worker"), self.spawn("beat")
+
+    def start_celery(self):
+        self.worker, self.beat = self.spawn("worker"), self.spawn("beat")
 
     def stop(self):
         for process in self.processes:

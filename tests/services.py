@@ -38,7 +38,11 @@ def is_listening(port):
 
 class Service:
     def __enter__(self):
-        self.start()
+        try:
+            self.start()
+        except BaseException:
+            self.__exit__()
+            raise
         return self
 
     def __exit__(self, *_):

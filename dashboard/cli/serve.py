@@ -46,10 +46,16 @@ def command(port: int, host: str) -> None:
     _greet()
     connections.close_all()
 
-    gunicorn = [
-        "gunicorn",
-        "dashboard.wsgi",
-        f"--bind=fd://{listener.fileno()}",
+    gunicorn = ["gunicorn", "dashboard.wsgi", f"--bind=fd://{listener.fileno()}", *gunicorn_options()]
+    web = _spawn(gunicorn, env=os.environ | {"DRIFTBOARD_PROCESS": "web"}, pass_fds=[listener.fileno()])
+    listener.close()
+    sys.exit(_supervise(web, with_worker=not settings.REDIS_URL))
+
+
+def gunicorn_options() -> list[str]:
+    from django.conf import settings
+
+    return [
         # The default worker is killed by an upload that is slow to arrive.
         "--worker-class=gthread",
         f"--workers={settings.WEB_PROCESSES}",
@@ -62,9 +68,6 @@ def command(port: int, host: str) -> None:
         "--no-control-socket",
         "--preload",
     ]
-    web = _spawn(gunicorn, env=os.environ | {"DRIFTBOARD_PROCESS": "web"}, pass_fds=[listener.fileno()])
-    listener.close()
-    sys.exit(_supervise(web, with_worker=not settings.REDIS_URL))
 
 
 def _listen(host: str, port: int) -> socket.socket:

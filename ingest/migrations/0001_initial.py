@@ -74,7 +74,7 @@ class Migration(migrations.Migration):
                 ("flag_names", models.TextField(blank=True)),
                 ("search_text", models.TextField(blank=True)),
                 ("pattern", models.CharField(blank=True, max_length=64)),
-                ("remote_key", models.CharField(blank=True, max_length=32)),
+                ("move_key", models.CharField(blank=True, max_length=32)),
                 ("first_seen", models.DateTimeField()),
                 ("last_seen", models.DateTimeField()),
                 ("opened_at", models.DateTimeField()),
@@ -622,7 +622,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="finding",
-            index=models.Index(fields=["remote_key"], name="finding_by_remote"),
+            index=models.Index(fields=["move_key"], name="finding_by_move"),
         ),
         migrations.AddConstraint(
             model_name="finding",

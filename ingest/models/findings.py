@@ -52,8 +52,8 @@ class Finding(models.Model):
     search_text = models.TextField(blank=True)
     # The fingerprint that it shares with the same perpetual diff or error in other workspaces.
     pattern = models.CharField(max_length=64, blank=True)
-    # Equal for diffs on the same attribute of the same remote object, in any workspace.
-    remote_key = models.CharField(max_length=32, blank=True)
+    # Equal for diffs that move the same remote attribute between the same values, in any workspace.
+    move_key = models.CharField(max_length=32, blank=True)
     # A finding of another workspace that undoes this one.
     rival = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
 
@@ -71,7 +71,7 @@ class Finding(models.Model):
             models.Index(fields=["status", "last_seen"], name="finding_by_status"),
             models.Index(fields=["provider", "status"], name="finding_by_provider"),
             models.Index(fields=["pattern"], name="finding_by_pattern"),
-            models.Index(fields=["remote_key"], name="finding_by_remote"),
+            models.Index(fields=["move_key"], name="finding_by_move"),
         )
 
     def __str__(self) -> str:

@@ -7,6 +7,7 @@ from ingest.diagnosis.fingerprints import diff_pattern
 from ingest.models import Event, Finding, Workspace
 from ingest.models.packing import index_key
 from ingest.pipeline.replay import Replay, short_name
+from ingest.pipeline.rivals import flag_names, move_key
 from ingest.tracking import records
 
 MAX_SEARCH_TEXT = 4000
@@ -56,15 +57,10 @@ def _withdraw(finding_ids: dict[str, int], replay: Replay) -> None:
     )
 
 
-def flag_names(record: records.Finding, *, has_rival: bool) -> str:
-    return " ".join(sorted({*record.flags, *(["ownership_fight"] if has_rival else [])}))
-
-
 def _row(record: records.Finding, *, has_rival: bool) -> Finding:
     error = record.error
     title = error.summary if error else ".".join(filter(None, (record.address, record.attribute)))
     searchable = [title, error.detail[:1000] if error else "", *record.addresses]
-    contestable = record.kind in ("perpetual", "drift") and record.remote_id and record.attribute
     return Finding(
         kind=record.kind,
         status=Finding.Status.RESOLVED if record.resolved_at else Finding.Status.OPEN,
@@ -81,7 +77,7 @@ def _row(record: records.Finding, *, has_rival: bool) -> Finding:
         flag_names=flag_names(record, has_rival=has_rival),
         search_text="\n".join(searchable).lower()[:MAX_SEARCH_TEXT],
         pattern=_pattern(record),
-        remote_key=index_key(record.resource_type, record.remote_id, record.attribute) if contestable else "",
+        move_key=move_key(record),
         first_seen=record.first_seen,
         last_seen=record.last_seen,
         opened_at=record.opened_at,

@@ -90,17 +90,19 @@ def _unleased(now: datetime) -> QuerySet[Upload]:
 def _claim(upload_id: UUID) -> Upload | None:
     now = timezone.now()
     waiting = claimable(now).filter(pk=upload_id)
-    upload = waiting.first()
-    if upload is None:
+    size = waiting.values_list("size", flat=True).first()
+    if size is None:
         return None
     # Large uploads take turns, so that they cannot fill every worker while small ones wait.
-    if upload.size >= LARGE:
+    if size >= LARGE:
         busy = _queued().filter(size__gte=LARGE, parsed_at=None, leased_until__gte=now).count()
         if busy >= settings.LARGE_UPLOADS_AT_ONCE:
             return None
     # The attempt is counted now: a log that kills its worker never reaches an except block.
-    lease = LEASE + LEASE_PER_MIB * (upload.size // MIB)
-    return upload if waiting.update(leased_until=now + lease, attempts=F("attempts") + 1) else None
+    lease = LEASE + LEASE_PER_MIB * (size // MIB)
+    if not waiting.update(leased_until=now + lease, attempts=F("attempts") + 1):
+        return None
+    return Upload.objects.defer(None).filter(pk=upload_id).first()
 
 
 def _settle(workspace_id: int) -> None:

@@ -22,6 +22,10 @@ from ingest.tracking.overlaps import mark_overlaps
 CHECKPOINT_EVERY = 25
 # How many runs' facts are fetched at a time.
 BATCH = 50
+STEP_COLUMNS = (
+    *("workspace", "started_at", "finished_at", "revision", "stage", "outcome"),
+    *(f"upload__{name}" for name in ("tracked", "pr", "branch", "alert", "received_at", "started_at")),
+)
 
 
 class UntrackableError(Exception):
@@ -53,7 +57,7 @@ class Replay:
 def replay_history(workspace: Workspace, dirty_from: datetime) -> Replay:
     start = _checkpoint_before(workspace, dirty_from)
     replay = Replay(start, unpack(start.packed_memory, tracker.Memory) if start else tracker.Memory())
-    history = _history(workspace, start)
+    history = _history(workspace, start, dirty_from)
     depth = start.depth if start else 0
     for (run, step), run_facts in zip(history, _facts([run.pk for run, _ in history]), strict=True):
         step.run = run_facts
@@ -97,19 +101,25 @@ def _checkpoint_before(workspace: Workspace, dirty_from: datetime) -> Checkpoint
         tracker_version=tracker.VERSION,
         fingerprint_version=fingerprints.VERSION,
     )
-    return usable.select_related("run").defer("run__packed_facts").order_by("-depth").first()
+    return (
+        usable.select_related("run")
+        .only("run__tiebreak", "started_at", "depth", "packed_memory")
+        .order_by("-depth")
+        .first()
+    )
 
 
-def _history(workspace: Workspace, start: Checkpoint | None) -> list[tuple[Run, records.Step]]:
+def _history(workspace: Workspace, start: Checkpoint | None, dirty_from: datetime) -> list[tuple[Run, records.Step]]:
     """The runs after the checkpoint, in order, each with a step that has only an outline of its facts."""
 
     def steps(runs: QuerySet[Run]) -> list[tuple[Run, records.Step]]:
-        counted = runs.exclude(upload__status=Upload.Status.FAILED).select_related("upload").defer("upload__payload")
+        counted = runs.exclude(upload__status=Upload.Status.FAILED).select_related("upload").only(*STEP_COLUMNS)
         return [(run, _step(workspace, run)) for run in counted.order_by(*HISTORY_ORDER)]
 
     history = steps(runs_after(workspace, start))
     still_applying = []
-    if start and history:
+    # The checkpoint lies before all that overlaps the dirty part, but maybe not all that overlaps the runs between.
+    if start and history and history[0][0].started_at < dirty_from:
         earlier = workspace.runs.filter(stage="apply", finished_at__gt=history[0][0].started_at)
         still_applying = steps(earlier.exclude(pk__in=runs_after(workspace, start)))
     mark_overlaps([step for _, step in still_applying + history])

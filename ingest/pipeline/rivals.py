@@ -1,27 +1,52 @@
 """Finds workspaces that hold the same remote object and undo each other's changes to it."""
 
-from collections import defaultdict
+from collections.abc import Iterable
+
+from django.db.models import Q
 
 from ingest.models import Finding
+from ingest.models.packing import index_key
 from ingest.parsing.identity import heading, origin
-from ingest.pipeline.findings import flag_names
+from ingest.tracking import records
 
 
-def match_rivals(remote_keys: set[str]) -> None:
-    """Runs outside any workspace's lock, as it writes to both sides: each update stands alone."""
-    findings = list(Finding.objects.filter(remote_key__in=remote_keys).order_by("pk")) if remote_keys else []
-    moves = {f: (f.remote_key, origin(f.record.leaves), heading(f.record.leaves)) for f in findings if f.record}
-    by_move = defaultdict(list)
-    for finding, move in moves.items():
-        if finding.status != Finding.Status.WITHDRAWN:
-            by_move[move].append(finding)
+def move_key(record: records.Finding, *, reverse: bool = False) -> str:
+    """Names what a diff does to a remote object. Ids such as "admin" recur across accounts, so the values count too."""
+    if record.kind not in ("perpetual", "drift") or not record.remote_id or not record.attribute:
+        return ""
+    ends = [origin(record.leaves), heading(record.leaves)]
+    if ends[0] == ends[1]:
+        return ""
+    return index_key(record.resource_type, record.remote_id, record.attribute, *(reversed(ends) if reverse else ends))
 
-    for finding, (remote_key, source, target) in moves.items():
-        # Ids such as "admin" recur across accounts, so only the exact reverse of a change counts.
-        reversers = by_move[remote_key, target, source] if source != target else []
-        rival_id = next((other.pk for other in reversers if other.workspace_id != finding.workspace_id), None)
-        if finding.record and rival_id != finding.rival_id:
-            flags = flag_names(finding.record, has_rival=rival_id is not None)
-            Finding.objects.filter(pk=finding.pk, record_json=finding.record_json).update(
-                rival=rival_id, flag_names=flags
-            )
+
+def flag_names(record: records.Finding, *, has_rival: bool) -> str:
+    return " ".join(sorted({*record.flags, *(["ownership_fight"] if has_rival else [])}))
+
+
+def match_rivals(changed: Iterable[Finding]) -> None:
+    """For findings of one workspace. It writes to both sides, so it runs outside the lock, each update by itself."""
+    ours = {finding.pk: finding for finding in changed if finding.move_key or finding.rival_id}
+    if not ours:
+        return
+    undone_by = {pk: move_key(f.record, reverse=True) for pk, f in ours.items() if f.record and _stands(f)}
+    concerned = Q(move_key__in=set(undone_by.values()) - {""}) | Q(rival__in=ours)
+    theirs = Finding.objects.filter(concerned).exclude(workspace=next(iter(ours.values())).workspace_id).order_by("-pk")
+
+    their_moves = {other.move_key: other.pk for other in theirs if other.move_key and _stands(other)}
+    for pk, finding in ours.items():
+        _set_rival(finding, their_moves.get(undone_by.get(pk, "")))
+    our_undoers = {key: pk for pk, key in undone_by.items() if key}
+    for other in theirs:
+        if other.rival_id is None or other.rival_id in ours:
+            _set_rival(other, our_undoers.get(other.move_key))
+
+
+def _stands(finding: Finding) -> bool:
+    return finding.status != Finding.Status.WITHDRAWN
+
+
+def _set_rival(finding: Finding, rival_id: int | None) -> None:
+    if finding.record and rival_id != finding.rival_id:
+        unchanged = Finding.objects.filter(pk=finding.pk, record_json=finding.record_json)
+        unchanged.update(rival=rival_id, flag_names=flag_names(finding.record, has_rival=rival_id is not None))

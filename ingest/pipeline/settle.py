@@ -3,7 +3,7 @@
 from django.db import transaction
 
 from ingest import silence
-from ingest.models import Assessment, Checkpoint, Event, ProviderUse, Sighting, VersionChange, Workspace
+from ingest.models import Assessment, Checkpoint, Event, Finding, ProviderUse, Sighting, VersionChange, Workspace
 from ingest.pipeline.findings import store_findings
 from ingest.pipeline.notices import announce, news_of
 from ingest.pipeline.regrouping import regroup
@@ -24,12 +24,12 @@ def settle(workspace_id: int) -> None:
             return
         if workspace.edition != seen.edition:
             replay = replay_history(workspace, workspace.dirty_from)
-        remote_keys = _store(workspace, replay)
-    match_rivals(remote_keys)
+        changed = _store(workspace, replay)
+    match_rivals(changed)
 
 
-def _store(workspace: Workspace, replay: Replay) -> set[str]:
-    """Returns the remote keys of the findings that changed."""
+def _store(workspace: Workspace, replay: Replay) -> list[Finding]:
+    """Returns the findings that changed."""
     known = _discard_replayed(workspace, replay)
     if replay.start is None:
         regroup(workspace, replay.memory.findings)
@@ -42,7 +42,7 @@ def _store(workspace: Workspace, replay: Replay) -> set[str]:
     announce(rows, news_of(replay, known))
     if workspace.expected_interval:
         silence.judge(workspace)
-    return {row.remote_key for row in rows if row.remote_key}
+    return rows
 
 
 def _discard_replayed(workspace: Workspace, replay: Replay) -> set[int]:

@@ -41,10 +41,9 @@ def delete_workspace(workspace: Workspace) -> None:
         shared = sent.filter(runs__workspace__in=Workspace.objects.exclude(pk=workspace.pk)).values("pk")
         Log.objects.filter(upload__in=shared).delete()
         Upload.objects.filter(pk__in=sent.values("pk")).exclude(pk__in=shared).delete()
-        remote_keys = set(workspace.findings.exclude(rival=None).values_list("remote_key", flat=True))
         # Withdrawn first, so that their rivals elsewhere lose the flag.
         workspace.findings.update(status=Finding.Status.WITHDRAWN)
-        match_rivals(remote_keys)
+        match_rivals(workspace.findings.exclude(rival=None))
         workspace.delete()
     _overwrite_journal()
 
