@@ -25,7 +25,8 @@ _MIXED = "Terragrunt ran several units without prefixes, so their output cannot 
 _ANOTHER_RUN = "Its changes are not those of any run in the log."
 _JSON_START = re.compile(r'\s*+\{\s*+"(?!@|time")')
 _JOINED_LINES = re.compile(
-    r'\S(?:Plan: \d++ to|No changes\. |Apply complete!|(?:Terraform|OpenTofu) (?:will|used|has) )|\}\{"@|[╷│]│|\]\w++\.\w++: '
+    r"\S(?:Plan: \d++ to|No changes\. |Apply complete!|(?:Terraform|OpenTofu) (?:will|used|has) )"
+    r'|\}\{"@|[╷│]│|\]\w++\.\w++: '
 )
 _SUCCESS = (None, 0, 2)
 

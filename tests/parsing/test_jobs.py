@@ -1,0 +1,170 @@
+"""Logs of whole jobs: several commands, several units, errors."""
+
+import json
+
+import pytest
+
+from ingest.parsing.upload import parse
+from tests.parsing.samples import APPLIED, NO_CHANGES, PROGRESS, REFRESH, json_update, run, runs, update
+
+INIT = (
+    "Initializing the backend...\n- Installed acme/demo v1.2.3 (signed)\nOpenTofu has been successfully initialized!\n"
+)
+SAVED = "\nSaved the plan to: tfplan\n"
+STARTED = "demo_thing.x: Modifying... [id=t-1]\n"
+ERROR = '\nError: got 500\n\n  with demo_thing.x,\n  on main.tf line 3, in resource "demo_thing" "x":\n   3: x {\n\n'
+
+
+@pytest.mark.parametrize(
+    ("log", "expected"),
+    [
+        (INIT + REFRESH + update() + PROGRESS + APPLIED, [("apply", "applied", True)]),
+        (update() + SAVED + PROGRESS + APPLIED, [("plan", "changes", True), ("apply", "applied", False)]),
+        (update() + "$ tofu apply p\n" + PROGRESS + APPLIED, [("plan", "changes", True), ("apply", "applied", False)]),
+        (REFRESH + update() + SAVED + update(), [("plan", "changes", True)]),
+        (PROGRESS + APPLIED + REFRESH + NO_CHANGES, [("apply", "applied", False), ("plan", "no_changes", True)]),
+        (update() + "\nError: Saved plan is stale\n", [("plan", "changes", True), ("apply", "failed", False)]),
+        (REFRESH + ERROR + REFRESH + NO_CHANGES, [("plan", "failed", False), ("plan", "no_changes", True)]),
+        (INIT + ERROR, [("plan", "failed", False)]),
+        (update() + "Error: Resource not accessible by integration\n", [("plan", "changes", True)]),
+    ],
+)
+def test_a_job_is_split_into_its_runs(log, expected):
+    assert [(one.stage, one.outcome, one.shows_plan) for one in runs(log)] == expected
+
+
+@pytest.mark.parametrize(
+    ("progress", "exit_code", "expected"),
+    [
+        (PROGRESS + APPLIED, 0, ("completed", None, 62)),
+        (STARTED + "demo_thing.x: Still modifying... [id=a, b, 00m10s elapsed]\n" + ERROR, 1, ("failed", "update", 10)),
+        ("demo_thing.y: Creating...\n" + ERROR, 1, ("not_started", None, None)),
+        (STARTED, None, (None, None, None)),
+        (STARTED, 137, ("failed", "update", None)),
+    ],
+)
+def test_each_change_has_its_result(progress, exit_code, expected):
+    change = run(update() + progress, exit_code=exit_code).changes[0]
+
+    assert (change.result, change.failed_step, change.seconds) == expected
+
+
+def test_a_replacement_that_creates_first_is_one_change():
+    log = "a_b.c: Creating...\na_b.c: Creation complete after 1s [id=2]\na_b.c (deposed object 9f): Destroying...\n"
+    (change,) = run(log + ERROR).changes
+
+    assert (change.action, change.deposed, change.result, change.failed_step) == ("replace", "", "failed", "delete")
+
+
+def test_versions_come_from_init_and_from_the_lock_file():
+    lock = b'provider "registry.opentofu.org/hashicorp/aws" {\n  version = "5.31.0"\n}\n'
+
+    assert run(INIT + update(), lock_file=lock).providers == {"acme/demo": "1.2.3", "hashicorp/aws": "5.31.0"}
+
+
+def test_a_plain_error_is_unwrapped_and_ends_before_the_trailer():
+    detail = "word " * 20
+    log = f"{ERROR}{detail[:74]}\n{detail[75:]}\nError: Process completed with exit code 1.\n"
+    (error,) = run(log).errors
+
+    assert (error.summary, error.detail, error.address, error.line) == ("got 500", detail.strip(), "demo_thing.x", 3)
+
+
+def test_a_crash_keeps_its_trace():
+    trace = "panic: oops\n\ngoroutine 1 [running]:\nmain.f()\n\tmain.go:5 +0x1"
+    plugin = "terraform-provider-demo_v1.2.3 plugin"
+    crash = run(f"Stack trace from the {plugin}:\n\n{trace}\n\nError: The {plugin} crashed!\n\nA bug.\n")
+
+    assert [(error.trace, error.detail) for error in crash.errors] == [(trace, "A bug.")]
+    assert crash.providers == {"demo": "1.2.3"}
+    assert [error.summary for error in run(trace + "\n").errors] == ["panic: oops"]
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        'Received: tf_http_res_body="disk full" tf_http_res_status_code=500 tf_resource_type=demo_thing',
+        "Response:\n---[ RESPONSE ]---\nHTTP/1.1 500 Oops\nSet-Cookie: a\n\ndisk full\n" + "-" * 40,
+    ],
+)
+def test_an_error_gets_its_response_from_the_debug_log(entry):
+    (error,) = run(f"{STARTED}2026-01-02T03:04:05.123Z [DEBUG] {entry}\n{ERROR}").errors
+
+    assert error.response == "HTTP 500\ndisk full"
+
+
+@pytest.mark.parametrize(
+    "prefix",
+    [
+        lambda unit, line: f"14:27:45.422 STDOUT [{unit}] tofu: {line}",
+        lambda unit, line: f"time=2026-01-02T03:04:05Z level=stdout prefix={unit} tf-path=tofu msg={line}",
+        lambda unit, line: json.dumps({"time": "", "level": "stdout", "working-dir": unit, "msg": line + "\n"}),
+        lambda unit, line: f"[/{unit}] {line}",
+    ],
+)
+def test_interleaved_units_are_told_apart(prefix):
+    pairs = zip(update().split("\n"), update("~ size = 1 -> 3").split("\n"), strict=True)
+    log = "".join(f"{prefix('app', one)}\n{prefix('data/db', other)}\n" for one, other in pairs)
+
+    assert [(one.unit, one.complete, one.changes[0].leaves[0].after) for one in runs(log)] == [
+        ("app", True, 2),
+        ("data/db", True, 3),
+    ]
+
+
+def test_units_without_prefixes_prove_nothing():
+    log = "17:44:32.092 INFO   - Unit a\n- Unit b\n" + update() + NO_CHANGES
+
+    assert [one.complete for one in runs(log)] == [False, False]
+
+
+def test_each_atlantis_project_is_a_unit():
+    log = (
+        f"### 1. dir: `net` workspace: `default`\n```diff\n{update()}```\n"
+        f"### 2. dir: `app` workspace: `prod`\n```diff\n{NO_CHANGES}```\n"
+    )
+
+    assert [(one.unit, one.outcome) for one in runs(log)] == [("net", "changes"), ("app/prod", "no_changes")]
+
+
+def test_a_json_plan_gives_its_values_to_the_apply_that_carried_it_out():
+    apply = run(PROGRESS + APPLIED, plan_json=json_update({"a": 1}, {"a": 2}).encode())
+
+    assert (apply.shows_plan, apply.complete) == (True, True)
+    assert [(change.result, change.leaves[0].after) for change in apply.changes] == [("completed", 2)]
+
+
+@pytest.mark.parametrize("plan_json", [b"{", b"PK\x03\x04", json_update({"a": 1}, {"a": 2}).encode()])
+def test_a_bad_or_stale_json_plan_does_not_lose_the_log(plan_json):
+    plan = run(NO_CHANGES, plan_json=plan_json)
+
+    assert plan.outcome == "no_changes"
+    assert "plan_json was ignored" in plan.warnings[0].summary
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_a_json_plan_printed_in_a_log_is_used_and_not_kept(indent):
+    plan = json.loads(json_update({"a": "old"}, {"a": "hunter2"}, after_sensitive={"a": True}))
+    parsed = parse(f"{update('~ a = (sensitive value)')}{json.dumps(plan, indent=indent)}\nDone\n".encode())
+
+    assert "hunter2" not in parsed.log
+    assert parsed.log.endswith("Done\n")
+    assert (parsed.secrets, parsed.runs[0].changes[0].leaves[0].after) == ({"hunter2"}, "hunter2")
+
+
+def test_secrets_are_gathered_wherever_a_plan_marks_them():
+    resource = {"values": {"a": ["in-state", "open"]}, "sensitive_values": {"a": [True, False]}}
+    provider = {"expressions": {"token": {"constant_value": "in-provider"}, "region": {"constant_value": "eu"}}}
+    top = {
+        "variables": {"v": {"value": "in-variable"}},
+        "planned_values": {"outputs": {"o": {"sensitive": True, "value": "in-output"}}},
+        "prior_state": {"values": {"root_module": {"child_modules": [{"resources": [resource]}]}}},
+        "configuration": {"provider_config": {"p": provider}, "root_module": {"variables": {"v": {"sensitive": True}}}},
+    }
+
+    assert parse(json_update({}, {}, top=top).encode()).secrets == {
+        "in-state",
+        "in-provider",
+        "in-variable",
+        "in-output",
+    }
