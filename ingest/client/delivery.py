@@ -45,7 +45,8 @@ def list_facts(options: Namespace, stack: Stack, folder: Path, *, single_unit: b
 
 
 def _list_unit_revisions(stack: Stack) -> list[tuple[str, str]]:
-    facts, room = [], UNIT_REVISIONS_LENGTH
+    facts: list[tuple[str, str]] = []
+    room = UNIT_REVISIONS_LENGTH
     for unit, revision in stack.unit_revisions.items():
         fact = ("unit_revision", f"{'' if unit == '.' else unit}={revision}")
         room -= len(Upload({}, [fact]).encode_query()) + 1

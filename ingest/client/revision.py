@@ -12,7 +12,7 @@ import posixpath
 import re
 from collections import defaultdict
 from pathlib import Path, PurePosixPath
-from typing import Iterator
+from typing import Iterator, NamedTuple
 
 UNIT_FILES = ("terragrunt.hcl", "terragrunt.hcl.json")
 CONFIGURATION = (".tf", ".tofu", ".tf.json", ".tofu.json")
@@ -29,12 +29,21 @@ COMPUTED_PATH = re.compile(r'\)\}/([^"$\n]*)(\$?)')
 PARENT_FILE = re.compile(r'find_in_parent_folders\(\s*(?:"([^"\n]*)")?')
 
 
+class References(NamedTuple):
+    """The paths that one file names, as written."""
+
+    relative: set[str]
+    computed: set[str]
+    in_parents: set[str]
+
+
 class Tree:
     """The tracked files of a repository. Paths are relative to its root, which is `.`."""
 
     def __init__(self, root: Path, hashes: dict[str, str]) -> None:
         self._root = root
         self._hashes = {path: digest for path, digest in hashes.items() if not path.endswith(STATE)}
+        self._references: dict[str, References] = {}
         self._children: dict[str, set[str]] = defaultdict(set)
         for path in self._hashes:
             while path != "." and path not in self._children[_parent(path)]:
@@ -66,7 +75,7 @@ class Tree:
         if path in self._children:
             yield from (child for child in self._children[path] if not self._is_module(child))
             return
-        for target in self._read_references(path, stack):
+        for target in self._locate_references(path, stack):
             # A path into a submodule, or through a link, stands for that entry.
             entry = next((place for place in _lineage(target) if place in self._hashes), None)
             if entry:
@@ -81,21 +90,29 @@ class Tree:
             yield child
             yield from self._walk(child)
 
-    def _read_references(self, path: str, stack: str) -> Iterator[str]:
-        file, folder = self._root / path, _parent(path)
-        if file.is_symlink():
-            yield _join(folder, os.readlink(file))  # noqa: PTH115, RUF100 (Path.readlink needs Python 3.9)
-        if not (path.endswith(CONFIGURATION + TERRAGRUNT_CONFIGURATION) and file.is_file()):
-            return
-        text = DEPENDENCY.sub("", COMMENT.sub("", file.read_text("utf-8", "replace")))
-        for written in _find_paths(RELATIVE_PATH, text):
+    def _locate_references(self, path: str, stack: str) -> Iterator[str]:
+        if path not in self._references:  # hundreds of units may share a module
+            self._references[path] = _read_references(self._root / path)
+        references, folder = self._references[path], _parent(path)
+        for written in references.relative:
             yield from (_join(base, written) for base in (folder, stack))
-        if path.endswith(TERRAGRUNT_CONFIGURATION):
-            for written in _find_paths(COMPUTED_PATH, text):
-                yield from (_join(base, written) for base in (folder, *_lineage(stack)))
-            for name in PARENT_FILE.findall(text):
-                above = (_join(base, name or UNIT_FILES[0]) for base in _lineage(stack)[1:])
-                yield from [found for found in above if found in self._hashes or found in self._children][:1]
+        for written in references.computed:
+            yield from (_join(base, written) for base in (folder, *_lineage(stack)))
+        for name in references.in_parents:
+            above = (_join(base, name) for base in _lineage(stack)[1:])
+            yield from [found for found in above if found in self._hashes or found in self._children][:1]
+
+
+def _read_references(file: Path) -> References:
+    relative = {os.readlink(file)} if file.is_symlink() else set()
+    if not (file.name.endswith(CONFIGURATION + TERRAGRUNT_CONFIGURATION) and file.is_file()):
+        return References(relative, set(), set())
+    text = DEPENDENCY.sub("", COMMENT.sub("", file.read_text("utf-8", "replace")))
+    relative.update(_find_paths(RELATIVE_PATH, text))
+    if file.name.endswith(CONFIGURATION):
+        return References(relative, set(), set())
+    in_parents = {name or UNIT_FILES[0] for name in PARENT_FILE.findall(text)}
+    return References(relative, set(_find_paths(COMPUTED_PATH, text)), in_parents)
 
 
 def _find_paths(pattern: re.Pattern[str], text: str) -> Iterator[str]:
