@@ -89,15 +89,15 @@ def keys() -> str:
     sample = Upload.objects.filter(payload__isnull=False, size__lt=MIB).order_by("-received_at")
     sealed = sample.values_list("payload", flat=True).first()
     if sealed is None:
-        return "Private. No stored upload is there to try them on."
+        return "Private. There is no small stored upload to try them on."
     try:
         unseal(sealed)
     except UnreadableError:
         raise FaultError(
-            "The newest stored upload was encrypted with another key. "
+            "A recent upload was encrypted with another key. "
             "Give every process the same data folder or DRIFTBOARD_ENCRYPTION_KEY."
         ) from None
-    return "Private, and they open the newest stored upload."
+    return "Private, and they open a recent upload."
 
 
 def disk() -> str:

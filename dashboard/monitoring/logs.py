@@ -52,7 +52,7 @@ def _message(record: logging.LogRecord) -> str:
         return template
     if isinstance(record.args, Mapping):
         # Celery passes a failed task's exception as text, under this name.
-        return template % {**record.args, "exc": "[hidden]"}
+        return template % {name: "[hidden]" if name == "exc" else value for name, value in record.args.items()}
     return template % tuple(map(_without_message, record.args))
 
 

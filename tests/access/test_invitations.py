@@ -72,6 +72,10 @@ def test_the_link_is_neither_stored_nor_shown_again(admin):
     assert secret not in f"{list(Invitation.objects.values())} {trail()} {admin.get('/settings/people/').text}"
 
 
+def test_the_link_is_not_passed_on_as_a_referrer(client):
+    assert client.get(invitations.first_admin_link())["Referrer-Policy"] == "strict-origin"
+
+
 def test_a_weak_password_is_refused_and_the_link_stays_good(admin):
     link = link_in(invite(admin))
 

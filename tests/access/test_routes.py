@@ -33,6 +33,7 @@ RULES = {
     "/accounts/reset/<slug:uidb64>/<slug:token>/": "public",
     "/api/v1/": "public",
     "/api/v1/findings": "read",
+    "/api/v1/findings/<finding_id>": "read",
     "/api/v1/openapi.json": "public",
     "/api/v1/uploads": "upload",
     "/api/v1/uploads/<uuidstr:upload_id>": "upload or read",

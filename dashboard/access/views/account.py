@@ -1,7 +1,7 @@
 """What people do for themselves: sign in, and change or reset their password."""
 
 from datetime import timedelta
-from typing import Any, cast
+from typing import Any
 
 from django.conf import settings
 from django.contrib import messages
@@ -49,7 +49,7 @@ def ask_for_reset(request: HttpRequest) -> HttpResponse:
     form = PasswordResetForm(request.POST or None)
     if form.is_valid() and not settings.MAIL_TO_CONSOLE:
         for user in form.get_users(form.cleaned_data["email"]):
-            _mail_reset_link(cast(User, user))
+            _mail_reset_link(user)
     return render(request, "access/ask_for_reset.html", {"form": form})
 
 

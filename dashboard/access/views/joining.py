@@ -18,7 +18,10 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
     form = JoinForm(request.POST or None, initial={"email": invitation.email})
     form.fields["email"].disabled = bool(invitation.email)
     if not form.is_valid():
-        return render(request, "access/join.html", {"form": form, "invitation": invitation})
+        page = render(request, "access/join.html", {"form": form, "invitation": invitation})
+        # Or the link would reach a proxy's access log, as the referrer of the stylesheet.
+        page["Referrer-Policy"] = "strict-origin"
+        return page
     user = form.save(commit=False)
     if not invitations.accept(invitation, user):
         return _spent(request)
