@@ -1,4 +1,7 @@
+from typing import cast
+
 from django.contrib import messages
+from django.contrib.auth.models import User
 from django.forms import model_to_dict
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -13,7 +16,7 @@ from dashboard.alerts.views.permissions import recipients_managed_by
 
 @requires(Role.VIEWER)
 def index(request: HttpRequest) -> HttpResponse:
-    own, _ = Recipient.objects.get_or_create(user=request.user)
+    own, _ = Recipient.objects.get_or_create(user=cast(User, request.user))
     enrol_addresses_from_settings()
     shared = recipients_managed_by(request).filter(user=None).prefetch_related("subscriptions")
     return render(request, "alerts/subscriptions.html", {"own": own, "shared": shared.order_by("channel", "name")})
