@@ -25,7 +25,7 @@ UNIT_REVISIONS_LENGTH = 6500
 
 def start_budget(options: Namespace, spent: float = 0) -> Deadline:
     """A little is kept back for starting and ending the interpreter."""
-    return Deadline(0.95 * options.timeout - spent)
+    return Deadline(0.9 * options.timeout - spent)
 
 
 def list_facts(options: Namespace, stack: Stack, folder: Path, *, single_unit: bool) -> list[tuple[str, str]]:

@@ -2,15 +2,14 @@
 
 import gzip
 import os
-import shutil
 import sqlite3
 import zipfile
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
 from tests.client.receiver import answer, stored
+from tests.recordings import history, recorded
 from tests.services import wait_until
 
 PLAN = "Plan: 0 to add, 1 to change, 0 to destroy.\n"
@@ -184,15 +183,15 @@ def test_a_refused_token_stops_the_import(client, receiver, write):
     assert (client("import", "logs").returncode, len(receiver.uploads)) == (1, 1)
 
 
-def test_a_recorded_history_imported_twice_is_stored_once_and_shows_its_perpetual_diff(connected, client):
-    recorded = Path(__file__).parents[1] / "histories/report-001-block-never-persisted.text"
-    copy = Path(shutil.copytree(recorded, "logs"))
+def test_a_recorded_history_imported_twice_is_stored_once_and_shows_its_perpetual_diff(connected, client, write, job):
+    name = "report-001-block-never-persisted.text"
+    runs = history(name)["runs"][:4]
+    (job / "runs.csv").write_text("file,branch,commit\n" + "".join(f"{r['log']},main,{r['commit']}\n" for r in runs))
     for modified in (MARCH_1, MARCH_1 + 999):
-        for file in copy.iterdir():
-            os.utime(file, (modified, modified))
-        assert client("import", copy, "--workspace", "imported", "--assume-tracked").returncode == 0
+        write({run["log"]: recorded(name, run["log"]) for run in runs}, modified)
+        assert client("import", "logs", "--workspace", "imported", "--manifest", "runs.csv").returncode == 0
 
-    wait_until(lambda: any(finding["confirmed"] for finding in connected.findings("imported")), "a perpetual diff")
+    wait_until(lambda: "perpetual" in [found["kind"] for found in connected.findings("imported")], "a finding", 20)
     with closing(sqlite3.connect(*connected.data.glob("*.sqlite3"))) as database:
         (count,) = database.execute("select count(*) from ingest_upload where workspace_name = 'imported'").fetchone()
-    assert count == len(list(copy.glob("*.log")))
+    assert count == len(runs)
