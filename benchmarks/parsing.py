@@ -66,8 +66,10 @@ def write_inputs(folder: Path) -> None:
 
 
 def measure(command: list[str], folder: Path) -> Cost:
+    # Both programs run from cached bytecode, as installed programs do, once the first round has written it.
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(folder / "bytecode")}
     with (folder / "output").open("wb") as output:
-        process = subprocess.Popen(command, cwd=folder, stdout=output)
+        process = subprocess.Popen(command, cwd=folder, env=environment, stdout=output)
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"{' '.join(command)} failed")
@@ -99,7 +101,8 @@ def report(name: str, cost: Cost, base: Cost, max_time: float, max_memory: float
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("tofui", type=Path, help="the path of tofUI's command")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--large-rounds", type=int, default=2)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
@@ -112,7 +115,7 @@ def main() -> None:
         print(f"{'tofUI, plan.json':22}{yardstick.seconds:7.2f} s {yardstick.mib:5.0f} MiB")
         met = [report(name, cost, yardstick, FORMS[name], 1) for name, cost in zip(FORMS, costs, strict=True)]
         for name, cost in zip(FORMS, costs, strict=True):
-            large = inspect(f"large.{name}", folder)
+            large = least([inspect(f"large.{name}", folder) for _ in range(args.large_rounds)])
             met.append(report(f"{name} x{TIMES}", large, cost, MAX_TIME_GROWTH, MAX_MEMORY_GROWTH))
     sys.exit(not all(met))
 

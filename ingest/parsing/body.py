@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from ingest.parsing.landmarks import BOX, LANDMARK
 from ingest.parsing.limits import too_deep
-from ingest.parsing.tokens import Line, Syntax, tokenise
+from ingest.parsing.tokens import HEREDOC, NOTHING, OBJECT, REMARK, Line, Syntax, tokenise
 
 
 class Nested(Struct, gc=False):
@@ -50,7 +50,7 @@ class BodyReader:
     def resource(self, position: int) -> list[Line]:
         """The entries up to the brace that closes a resource."""
         self._start(position)
-        return self._entries(Syntax.OBJECT, 1)[0]
+        return self._entries(OBJECT, 1)[0]
 
     def outputs(self, position: int) -> list[Line]:
         """The entries under `Changes to Outputs:`, which nothing closes."""
@@ -58,7 +58,7 @@ class BodyReader:
         entries = []
         while self.position < len(self._lines) and not self._stopped:
             line = self._tokenise(self._lines[self.position])
-            if line is None or (line.name is None and line.value is not Syntax.REMARK):
+            if line is None or (line.name is None and line.value is not REMARK):
                 break
             self.position += 1
             if line.name is not None:
@@ -72,7 +72,7 @@ class BodyReader:
         """The entries inside a bracket, and the line that closes it."""
         if depth > self._max_depth:
             raise too_deep(self._max_depth)
-        lines, tokens, named, remark = self._lines, self._tokenise, kind is Syntax.OBJECT, Syntax.REMARK
+        lines, tokens, named = self._lines, self._tokenise, kind is OBJECT
         entries: list[Line] = []
         position, end = self.position, len(lines)
         while position < end:
@@ -88,7 +88,7 @@ class BodyReader:
                 position = self.position
             else:
                 position += 1
-                if line.value is not remark:
+                if line.value is not REMARK:
                     entries.append(line)
                 continue
             if self._stopped:
@@ -100,7 +100,7 @@ class BodyReader:
         """A line that opens something, with that read into its value. A change of type opens twice."""
         entry = replace(opening)
         closing = None
-        if opening.target is Syntax.NOTHING:
+        if opening.target is NOTHING:
             entry.value, closing = self._nested(opening.value, opening, depth)
             if closing is None:
                 return entry
@@ -112,7 +112,7 @@ class BodyReader:
         return entry
 
     def _nested(self, kind: Syntax, opening: Line, depth: int) -> tuple[Any, Line | None]:
-        if kind is Syntax.HEREDOC:
+        if kind is HEREDOC:
             return self._heredoc(opening)
         entries, closing = self._entries(kind, depth + 1)
         return Nested(kind, entries), closing
@@ -120,9 +120,11 @@ class BodyReader:
     def _heredoc(self, opening: Line) -> tuple[Heredoc, Line | None]:
         """The content is raw, and may hold `EOT` or a whole plan: only its column sets it apart."""
         margin = " " * (opening.column + 2)
+        # A terminal that pads the opening line has padded the content too.
+        padded = self._lines[self.position - 1].endswith((" ", "\t"))
         before, after, closing = [], [], None
         while closing is None and self.position < len(self._lines):
-            text = self._lines[self.position]
+            text = self._lines[self.position].rstrip() if padded else self._lines[self.position]
             if text.startswith(margin):
                 mark, content = text[len(margin) : len(margin) + 1], text[len(margin) + 2 :]
             elif _TERMINATOR.match(text) and (closing := self._tokenise(text)):

@@ -55,8 +55,10 @@ class Place(Struct, gc=False):
 
     def leaf(self, before: Any, after: Any, *, reformatted: bool = False) -> Leaf:
         leaf = Leaf(self.path, before, after, self.depth or len(self.path), self.encoded_at)
-        leaf.forces_replacement, leaf.reformatted = self.forces, reformatted
-        leaf.member_at, leaf.label = self.member_at, self.label
+        leaf.forces_replacement = self.forces
+        leaf.reformatted = reformatted
+        leaf.member_at = self.member_at
+        leaf.label = self.label
         if type(before) in _WRAPPED or type(after) in _WRAPPED:
             found: set[object] = set()
             leaf.before, leaf.after = bare(before, found), bare(after, found)

@@ -26,7 +26,7 @@ class _Side(NamedTuple):
 
     scalars: list[Scalar]
     labels: list[int]
-    # How many whole members each list has on this side only.
+    # How many whole members of each list are shown.
     members: Counter[Keys]
 
 
@@ -96,8 +96,8 @@ def _side(leaves: Sequence[Leaf], *, after: bool) -> _Side:
         found = [(keys, _UNKNOWN)] if after and leaf.unknown and value is None else list(_scalars(keys, value))
         scalars += found
         labels += [leaf.label] * len(found)
-        if found and leaf.member_at:
-            ends = range(leaf.member_at, len(leaf.path) + 1)
+        if found:  # a member that is itself the leaf counts too, as it may be paired with an empty one
+            ends = range(leaf.member_at or len(leaf.path), len(leaf.path) + 1)
             members.update(leaf.path[leaf.depth : end] for end in ends if isinstance(leaf.path[end - 1], int))
     return _Side(scalars, labels, Counter(map(_keys, members)))
 

@@ -6,8 +6,10 @@ STRING = r'"(?:[^"\\]++|\\.)*+"'
 # Looser than an address really is, as CI systems mask secrets inside them.
 ADDRESS = rf'[\w*][\w*-]*+\.(?:[^\s":]++|{STRING})++'
 DEPOSED = r"(?: \(deposed object (?P<deposed>\w++)\))?"
+# An answer that is piped in is not echoed, so the next line of output joins the prompt.
+PROMPT = r"(?:Enter a value: )?"
 COMMAND = (
-    r"(?:\S{0,80}[$#>%] |\+ |\[command\]|##\[command\]|##\[group\]Run |Run |\[Container\] .{19,27} Running command )"
+    r"(?:\S{0,80}[$#>%] |\+ |\[command\]|##\[command\]|Run |\[Container\] .{19,27} Running command )"
     r"(?:\S{0,200}[/\\])?(?:terraform|tofu|terragrunt)(?:-bin|\.exe)? (?:-\S++ )*+"
     r"(?:init|plan|apply|destroy|refresh|show|run|run-all)\b"
 )
@@ -26,7 +28,7 @@ _LANDMARKS = {
     "http_dump": r"-{3}\[ (?:REQUEST|RESPONSE) \]-",
     "header": rf"# {ADDRESS}(?: \(deposed object \w++\))? (?:will|must|is|has|was) ",
     "progress": (
-        rf"{ADDRESS}(?: \(deposed object \w++\))?: "
+        rf"{PROMPT}{ADDRESS}(?: \(deposed object \w++\))?: "
         r"(?:(?:Refreshing state|Preparing import|Creating|Modifying|Destroying|Reading|Importing|Still \w++)\.\.\."
         r"|(?:Creation|Modifications|Destruction|Read|Import) complete)"
     ),
@@ -35,6 +37,7 @@ _LANDMARKS = {
     "compact_warnings": r"Warnings:\s*+$",
     "panic": r"Stack trace from the \S++ plugin:|panic: |fatal error: ",
     "core_crash": r"!{9,}+ (?:TERRAFORM|OPENTOFU) CRASH !",
+    "step": r"##\[group\]Run ",
     "command": COMMAND,
     "init": r"Initializing (?:the backend|provider plugins|modules|HCP Terraform|Terraform Cloud)|Upgrading modules\.",
     "initialised": rf"(?:HCP )?{_TOOL}(?: Cloud)? has been successfully initialized",

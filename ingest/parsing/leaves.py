@@ -1,16 +1,12 @@
 """From the tree of a text plan's body to the leaves that change."""
 
-from collections import Counter
 from typing import Any
 
 from ingest.parsing.body import Heredoc, Nested
 from ingest.parsing.comparison import TIMEOUTS, Place, compare, compare_by_position
 from ingest.parsing.facts import Leaf
-from ingest.parsing.tokens import Line, Syntax
+from ingest.parsing.tokens import CONCEALED, LIST, NOTHING, OBJECT, Line, Syntax
 from ingest.parsing.values import UNKNOWN, Sensitive, bare, canonical
-
-_NOTHING, _CONCEALED = Syntax.NOTHING, Syntax.CONCEALED
-_LIST, _OBJECT = Syntax.LIST, Syntax.OBJECT
 
 
 def changed_leaves(entries: list[Line]) -> list[Leaf]:
@@ -23,7 +19,7 @@ def shown(entries: list[Line], name: str) -> Any:
     """The value of an attribute that is on one line and, if it changes, only comes or goes."""
     for entry in entries:
         if entry.name == name:
-            return entry.value if entry.target is _NOTHING or entry.target is None else None
+            return entry.value if entry.target is NOTHING or entry.target is None else None
     return None
 
 
@@ -34,7 +30,7 @@ def _entry(place: Place, entry: Line, mark: str, leaves: list[Leaf]) -> None:
         place = place.forcing()
     if target is None and (type(value) is Nested or not mark):
         mark = "-"
-    if target is not _NOTHING and not (target is None and mark == "-"):
+    if target is not NOTHING and not (target is None and mark == "-"):
         _arrow(place, entry, leaves)
     elif type(value) is Nested:
         _nested(place, entry, mark, leaves)
@@ -68,9 +64,9 @@ def _nested(place: Place, entry: Line, mark: str, leaves: list[Leaf]) -> None:
     kind, entries = entry.value.kind, entry.value.entries
     inherited = mark if mark != "~" else ""
     count = len(leaves)
-    if kind is _OBJECT:
+    if kind is OBJECT:
         _object(place, entries, inherited, leaves)
-    elif kind is _LIST:
+    elif kind is LIST:
         _list(place, entries, inherited, leaves)
     else:
         place = place.encoded()
@@ -94,7 +90,7 @@ def _object(place: Place, entries: list[Line], inherited: str, leaves: list[Leaf
             continue
         if entry.is_block:
             blocks.setdefault(name, []).append(entry)
-        elif mark or entry.opens or entry.target is not _NOTHING:
+        elif mark or entry.opens or entry.target is not NOTHING:
             inner = place.key(name)
             _entry(inner.block() if name == TIMEOUTS else inner, entry, mark, leaves)
     for name, siblings in blocks.items():
@@ -144,8 +140,11 @@ def _is_reordered(entries: list[Line]) -> bool:
     marks = [entry.mark for entry in entries]
     if "~" in marks or not 0 < marks.count("-") == marks.count("+"):
         return False
+    first, *others = (entry for entry in entries if entry.mark)
+    if not first.opens and all(entry.value != first.value for entry in others):  # the usual case, quickly
+        return False
     removed, added = (
-        Counter(canonical(_whole(entry.value, "")) for entry in entries if entry.mark == mark) for mark in "-+"
+        sorted(canonical(_whole(entry.value, "")) for entry in entries if entry.mark == mark) for mark in "-+"
     )
     return removed == added
 
@@ -156,23 +155,23 @@ def _whole(value: Any, absent: str) -> Any:
         return value.before if absent == "+" else value.after
     if type(value) is not Nested:
         return value
-    if value.kind is _OBJECT:
+    if value.kind is OBJECT:
         return _attributes(value.entries, absent)
     members = list(_members(value.entries, absent).values())
-    if value.kind is _LIST:
+    if value.kind is LIST:
         return members
     return canonical(bare(members[0], set())).decode() if members else None
 
 
 def _side(entry: Line, absent: str) -> Any:
-    return _whole(entry.value if absent == "+" or entry.target is _NOTHING else entry.target, absent)
+    return _whole(entry.value if absent == "+" or entry.target is NOTHING else entry.target, absent)
 
 
 def _attributes(entries: list[Line], absent: str) -> Any:
     attributes: dict[str, Any] = {}
     blocks: dict[str, list[Any]] = {}
     for entry in entries:
-        if entry.value is _CONCEALED:
+        if entry.value is CONCEALED:
             return Sensitive()
         if entry.name is None or (absent and entry.mark == absent):
             continue

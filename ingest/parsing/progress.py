@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from ingest.parsing.addresses import implied_provider
 from ingest.parsing.facts import Action, Change
-from ingest.parsing.landmarks import ADDRESS, DEPOSED
+from ingest.parsing.landmarks import ADDRESS, DEPOSED, PROMPT
 
 Operation = Literal["create", "update", "delete", "read", "import"]
 State = Literal["started", "running", "completed", "failed"]
@@ -32,7 +32,7 @@ class Refresh(Struct, gc=False):
 
 
 _PROGRESS = re.compile(
-    rf"\s*+(?P<address>{ADDRESS}){DEPOSED}: (?P<still>Still )?(?P<verb>\w++)(?P<done> complete)?"
+    rf"\s*+{PROMPT}(?P<address>{ADDRESS}){DEPOSED}: (?P<still>Still )?(?P<verb>\w++)(?P<done> complete)?"
     r"(?: after (?P<duration>\w++))?[^\[]*+(?:\[(?P<bracket>.*)\])?"
 )
 _DURATION = re.compile(r"(?:(\d{1,9})h)?(?:(\d{1,9})m)?(?:(\d{1,9})s)?")
@@ -118,7 +118,7 @@ class Progress:
         return planned + [self._unplanned(step, ended) for step in list(self) if self._is_left(step)]
 
     def _is_left(self, step: Step) -> bool:
-        return step in self._steps[step.address, step.operation].get(step.deposed, ())
+        return step.deposed in self._steps[step.address, step.operation]
 
     def _unplanned(self, first: Step, ended: str) -> Change:
         change = Change(first.address, first.operation, deposed=first.deposed, log_line=first.log_line)

@@ -70,11 +70,13 @@ def _finish_apply(run: Run, draft: Draft, plan_gap: str) -> None:
 
 
 def _is_reprint(draft: Draft, earlier: Draft) -> bool:
-    """`show FILE` prints a plan again, without refreshing."""
-    if draft.phase != Phase.PLANNED or earlier.phase != Phase.PLANNED or draft.refreshed or draft.errors:
+    """`show FILE` prints a plan again, without its refresh or its warnings. A script may print all of it again."""
+    if draft.phase != Phase.PLANNED or earlier.phase != Phase.PLANNED or draft.errors or earlier.errors:
+        return False
+    if draft.mode != earlier.mode or (draft.refreshed and draft.gap != earlier.gap):
         return False
     first, second = ([(c.address, c.action, c.leaves) for c in one.changes] for one in (earlier, draft))
-    return not earlier.errors and first == second
+    return first == second
 
 
 def _stage(draft: Draft) -> Stage:

@@ -61,6 +61,17 @@ class _Reader:
     def _command(self, line: str) -> None:
         self._timeline.end_command()
 
+    def _step(self, line: str) -> None:
+        """GitHub echoes a step's script and inputs, which may hold an earlier step's whole plan."""
+        self._timeline.end_command()
+        is_echo = False  # rather than a group that a script made around real output
+        for position in range(self._next, len(self._lines)):
+            text = self._lines[position]
+            if text.startswith(("##[group]", "##[endgroup]")):
+                self._next = position if is_echo else self._next
+                return
+            is_echo = is_echo or text == "with:" or text.startswith("shell: ")
+
     def _init(self, line: str) -> None:
         self._timeline.reach(Phase.INIT)
 

@@ -29,6 +29,11 @@ class Syntax(Enum):
     REMARK = " "
 
 
+# Looking a member up on its enum is slow, and these are wanted for every line.
+LIST, OBJECT, HEREDOC = Syntax.LIST, Syntax.OBJECT, Syntax.HEREDOC
+NOTHING, CONCEALED, REMARK = Syntax.NOTHING, Syntax.CONCEALED, Syntax.REMARK
+
+
 class Line(Struct, gc=False):
     """`MARK NAME = VALUE -> TARGET # COMMENT`, in which any part may be missing."""
 

@@ -139,8 +139,10 @@ class _Upload:
 def _add_complaints(unit: Unit, drafts: list[Draft]) -> None:
     """Terragrunt can fail before it starts the tool."""
     if unit.complaints and not any(map(has_succeeded, drafts)):
-        drafts[:] = drafts or [Draft(log_line=unit.complaints[0][0])]
-        drafts[-1].errors = [Diagnostic(message, log_line=line) for line, message in unit.complaints]
+        (line, summary), *rest = unit.complaints
+        drafts[:] = drafts or [Draft(log_line=line)]
+        detail = "\n".join(message for _, message in rest)
+        drafts[-1].errors = [Diagnostic(summary.removeprefix("Error: "), detail, log_line=line)]
 
 
 def _apply_exit_code(units: dict[str, list[Draft]], exit_code: int | None) -> None:

@@ -17,7 +17,7 @@ _TIMESTAMP = re.compile(
     )(?:\ |(?=\n))""",
     re.VERBOSE,
 )
-_ANY_DATE = re.compile(r"\n(?:\[?\d{4}-|[^\t\n ][^\t\n]{0,200}+\t)")
+_ANY_DATE = re.compile(r"-\d\d-\d\d[T ]\d\d:\d\d:\d\d")
 # Jenkins, copied from the page: the time is followed by one space or by two.
 _CLOCK = re.compile(r"\n\d\d:\d\d:\d\d(?: |(?=\n))")
 _CLOCK_AND_ONE_SPACE = re.compile(r"\n\d\d:\d\d:\d\d \S")

@@ -37,6 +37,7 @@ def block(name, value):
         ("~ v = <<-EOT\n      one\n  EOT", "one", "one\n"),
         ("~ v = jsonencode( # whitespace changes\n {\n a = 1\n }\n )", '{"a": 1}', '{"a":1}'),
         ('- v = "a" -> null', "a", ""),
+        ('~ v = [\n - "a",\n + "",\n ]', ["a"], [""]),
     ],
 )
 def test_text_and_json_agree_however_they_are_aligned(body, before, after):

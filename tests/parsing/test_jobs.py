@@ -25,6 +25,10 @@ ERROR = '\nError: got 500\n\n  with demo_thing.x,\n  on main.tf line 3, in resou
         (PROGRESS + APPLIED + REFRESH + NO_CHANGES, [("apply", "applied", False), ("plan", "no_changes", True)]),
         (update() + "\nError: Saved plan is stale\n", [("plan", "changes", True), ("apply", "failed", False)]),
         (REFRESH + ERROR + REFRESH + NO_CHANGES, [("plan", "failed", False), ("plan", "no_changes", True)]),
+        (2 * (REFRESH + update()), [("plan", "changes", True)]),
+        (update() + "  Enter a value: " + STARTED + ERROR, [("apply", "failed", True)]),
+        (NO_CHANGES + f"##[group]Run a/b@v1\nwith:\n{ERROR}##[endgroup]\n", [("plan", "no_changes", True)]),
+        (f"##[group]Run tofu plan\n{NO_CHANGES}##[endgroup]\n", [("plan", "no_changes", True)]),
         (INIT + ERROR, [("plan", "failed", False)]),
         (update() + "Error: Resource not accessible by integration\n", [("plan", "changes", True)]),
     ],
@@ -116,6 +120,12 @@ def test_units_without_prefixes_prove_nothing():
     log = "17:44:32.092 INFO   - Unit a\n- Unit b\n" + update() + NO_CHANGES
 
     assert [one.complete for one in runs(log)] == [False, False]
+
+
+def test_terragrunt_can_fail_before_the_tool_starts():
+    failed = run("14:27:45.422 ERROR  [app] Error: Unsupported attribute\n14:27:45.422 ERROR  [app]   on x line 3\n")
+
+    assert (failed.unit, [error.summary for error in failed.errors]) == ("app", ["Unsupported attribute"])
 
 
 def test_each_atlantis_project_is_a_unit():

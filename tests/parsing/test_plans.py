@@ -63,6 +63,12 @@ def test_a_plan_that_may_lack_something_says_why(log, reason):
     assert reason in run(log).incomplete
 
 
+def test_padded_lines_leave_a_heredoc_as_it_was():
+    log = update("+ a = <<-EOT\n      x\n      y\n  EOT")
+
+    assert values(log.replace("\n", "  \n")) == values(log)
+
+
 def test_a_plan_of_outputs_alone_is_complete():
     plan = run("Changes to Outputs:\n  ~ n = 1 -> 2\n\nYou can apply this plan to save these new output values\n")
 
