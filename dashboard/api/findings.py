@@ -1,25 +1,157 @@
-from typing import Literal
+from datetime import date, datetime
+from typing import Annotated, Literal
 
-from django.conf import settings
-from ninja import Router
+from django.shortcuts import get_object_or_404
+from ninja import Field, Query, Router, Schema
 
+from dashboard.advice import advice_for
+from dashboard.api.paging import Paging, Rows, page_of_rows, paged
+from dashboard.api.parameters import Filters, InWorkspaces, PathId, Text, one_of, optional, scope_of
+from dashboard.api.schemas import Diff, Error, Extended, Linked, RunReference, or_problem, read_from
+from dashboard.pages.queries.findings import FLAGS, IN_SERVICE, NOBODY, SORTS, FindingFilter, findings_in
+from dashboard.pages.queries.timeline import timeline_of
+from dashboard.pages.templatetags.display import is_acknowledged
+from ingest import models
 from ingest.api.auth import Bearer, TokenRequest
-from ingest.models import Finding, Workspace
+from ingest.diagnosis.catalogue import CATEGORIES, CAUSES
+from ingest.models.packing import index_key
 
 router = Router(auth=Bearer("read"), tags=["findings"])
 
+Kind = Annotated[str, one_of(models.Finding.Kind.values)]
 
-@router.get("/findings")
-def list_findings(
-    request: TokenRequest, workspace: str = "", status: Literal["open", "resolved"] = "open", limit: int = 100
-) -> dict[str, object]:
-    rows = Finding.objects.filter(request.auth.covered("workspace__name"), status=status).order_by("-last_seen", "pk")
-    if workspace:
-        rows = rows.filter(workspace__in=Workspace.objects.named(workspace))
-    fields = ("id", "kind", "addresses", "attribute", "confirmed", "cause", "category", "flags", "reason")
-    return {
-        "items": [
-            {name: getattr(row, name) for name in fields} | {"url": settings.PUBLIC_URL + row.get_absolute_url()}
-            for row in rows[:limit]
-        ]
-    }
+
+class FindingFilters(InWorkspaces, Filters):
+    status: Literal["open", "resolved", "withdrawn", "all"] = "open"
+    muted: bool | None = optional("Without it, muted findings are listed with the others.")
+    kind: Kind | None = None
+    cause: Annotated[str, one_of(CAUSES)] | None = None
+    category: Annotated[str, one_of(CATEGORIES)] | None = None
+    flag: Annotated[str, one_of(FLAGS)] | None = None
+    provider: Text | None = optional("The short name, such as `aws`.")
+    resource_type: Text | None = None
+    address: Text | None = optional("Without instance keys.")
+    pattern: Text | None = optional("A pattern's fingerprint.")
+    assignee: Text | None = optional(f"A user name, or `{NOBODY}`.")
+    q: Text | None = optional("Words that must all occur in its addresses or message.")
+    open_on: date | None = optional("Open and not muted at the end of this day. Use it with `status=all`.")
+    resolved_since: date | None = optional("Use it with `status=resolved`.")
+    sort: Annotated[str, one_of(SORTS)] | None = optional("Without it, by falling id, an order that no upload changes.")
+
+
+class Triage(Schema):
+    acknowledged: bool = Field(default=False, description="Since it last opened.")
+    assignee: str = ""
+    ticket_url: str = ""
+    muted_until: datetime | None = None
+    muted_on_version: str = Field(default="", description="The mute ends when the provider leaves this version.")
+
+    model_config = {"json_schema_serialization_defaults_required": True}
+
+
+class Finding(Linked):
+    workspace: str = read_from("workspace.name")
+    workspace_id: int
+    kind: Kind
+    status: Literal["open", "resolved", "withdrawn"]
+    confirmed: bool = Field(description="False only for a perpetual diff that is suspected.")
+    muted: bool
+    title: str
+    reason: str = Field(description="The verdict in a sentence.")
+    addresses: list[str]
+    attribute: str
+    resource_type: str
+    provider: str
+    cause: str
+    category: str
+    flags: list[str]
+    pattern: str = Field(description="The fingerprint that it shares with the same problem in other workspaces.")
+    first_seen: datetime
+    last_seen: datetime
+    opened_at: datetime = Field(description="When it last opened or came back.")
+    resolved_at: datetime | None
+    times_seen: int
+    triage: Triage
+
+    @staticmethod
+    def resolve_triage(finding: models.Finding) -> Triage:
+        if not hasattr(finding, "triage"):
+            return Triage()
+        decided = finding.triage
+        return Triage(
+            acknowledged=is_acknowledged(finding),
+            assignee=decided.assignee.username if decided.assignee else "",
+            ticket_url=decided.ticket_url,
+            muted_until=decided.muted_until,
+            muted_on_version=decided.muted_on_version,
+        )
+
+
+class AdviceStep(Schema):
+    text: str
+    code: str
+    language: str = Field(description="Of the code: `hcl` or `shell`.")
+    warning: bool
+
+
+class Advice(Schema):
+    summary: str
+    steps: list[AdviceStep]
+
+
+class Evidence(Schema):
+    title: str = Field(description="What the run showed.")
+    run: RunReference
+
+
+class TimelineEntry(Schema):
+    at: datetime
+    type: str
+    title: str
+    text: str
+    run: RunReference | None
+
+
+class FindingDetail(Finding):
+    diff: Diff | None = Field(description="What the latest plan showed for one instance.")
+    error: Error | None = Field(description="The latest diagnostic.")
+    provider_versions: list[str] = Field(description="Those that it was seen on.")
+    advice: Advice
+    evidence: list[Evidence]
+    timeline: list[TimelineEntry] = Field(description="Newest first.")
+    linked_ids: list[int] = Field(description="The findings that it causes or is caused by.")
+    rival_id: int | None = Field(description="A finding of another workspace that undoes this one.")
+
+
+@router.get("/findings", response=or_problem(paged(Finding)))
+def list_findings(request: TokenRequest, filters: Query[FindingFilters], paging: Query[Paging]) -> Rows:
+    """The open findings of an archived workspace are listed only where `workspace` is given."""
+    rows = findings_in(scope_of(request, filters.workspace)).order_by("-pk")
+    # The page has "muted" as a status of its own, and here it is a property of a finding in any status.
+    if filters.status != "all":
+        rows = rows.filter(status=filters.status)
+    if filters.status == "open" and not filters.workspace:
+        rows = rows.filter(IN_SERVICE)
+    if filters.muted is not None:
+        rows = rows.filter(muted=filters.muted)
+    return page_of_rows(filters.applied(FindingFilter, rows, but=["workspace", "status"]), paging)
+
+
+@router.get("/findings/{finding_id}", response=or_problem(FindingDetail))
+def get_finding(request: TokenRequest, finding_id: PathId) -> Extended:
+    visible = findings_in(scope_of(request))
+    finding = get_object_or_404(visible.defer(None), pk=finding_id)
+    record, story = finding.record, timeline_of(finding)
+    linked_keys = [index_key(key) for key in record.linked] if record else []
+    linked = visible.filter(workspace=finding.workspace, key__in=linked_keys)
+    return Extended(
+        finding,
+        diff=record if record and record.action and not record.error else None,
+        error=record and record.error,
+        provider_versions=record.provider_versions if record else [],
+        advice=advice_for(finding),
+        evidence=[entry for entry in story if entry.type == "evidence"],
+        timeline=[entry for entry in story if entry.type != "evidence"],
+        linked_ids=linked.order_by("pk").values_list("pk", flat=True),
+        rival_id=finding.rival_id if finding.rival_id and visible.filter(pk=finding.rival_id).exists() else None,
+    )

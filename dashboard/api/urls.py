@@ -8,16 +8,23 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import URLPattern, path
 from ninja import NinjaAPI
 from ninja.errors import ValidationError
+from ninja.operation import Operation
 
-from dashboard.api import findings
-from ingest.api import uploads
+from dashboard.api import findings, patterns, providers, runs, trends, uploads, workspaces
 from ingest.api.refusals import RefusedError
 
 logger = logging.getLogger(__name__)
 
-api = NinjaAPI(title="Driftboard", version=version("driftboard"), docs_url=None, urls_namespace="api")
-api.add_router("", uploads.router)
-api.add_router("", findings.router)
+
+class Api(NinjaAPI):
+    def get_openapi_operation_id(self, operation: Operation) -> str:
+        # Generated clients name their methods after this, so it must not follow the layout of our modules.
+        return operation.view_func.__name__
+
+
+api = Api(title="Driftboard", version=version("driftboard"), docs_url=None, urls_namespace="api")
+for subject in (uploads, findings, workspaces, runs, providers, patterns, trends):
+    api.add_router("", subject.router)
 
 
 @api.exception_handler(RefusedError)
@@ -50,10 +57,11 @@ def unavailable(request: HttpRequest, error: Exception) -> HttpResponse:
     return RefusedError(503, "The database is away or full. Send the request again.", retry_after=5).response()
 
 
-routes, app_name, namespace = api.urls
+# Not `app_name`: Django would take that for this module's own namespace.
+routes, application, namespace = api.urls
 for route in routes:
     # Tokens guard these. The redirect to the sign-in page would look like success to curl.
     assert isinstance(route, URLPattern)
     login_not_required(route.callback)
 
-urlpatterns = [path("api/v1/", (routes, app_name, namespace))]
+urlpatterns = [path("api/v1/", (routes, application, namespace))]

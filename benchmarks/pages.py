@@ -1,0 +1,182 @@
+"""Whether pages stay quick as an installation grows. On Postgres, in one process.
+
+python -m benchmarks.pages
+
+Each page is timed on 1,000 workspaces and on ten of them, in turns with an empty signed-in page. It meets its goal if
+it takes at most twice as long as on the ten, or under ten times the empty page. The API is timed the same way.
+"""
+
+import lzma
+import os
+import sys
+import tempfile
+import time
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from benchmarks import fleet
+from dashboard.cli.startup import migrate, start_django
+from tests.services import Postgres
+
+GROWTH, ROUNDS = 100, 9
+EMPTY = "/paste/"
+BIG_LOG = Path(__file__).parent / "big" / "plan.log.xz"
+
+
+def addresses():
+    from ingest.models import Finding
+
+    shared = Finding.objects.filter(address__contains="shared").earliest("pk")
+    error = Finding.objects.filter(kind="error").earliest("pk")
+    workspace, run = shared.workspace, shared.sightings.latest("at").run
+    rare, day = f"{error.address.split('.')[1]}", datetime.now(UTC).date() - timedelta(days=100)
+    queries = {
+        "/": ["", "days=365"],
+        "/workspaces/": ["", "q=staging", "q=nowhere", "label=prod", "state=drift", "sort=noisiest", "provider=google"],
+        workspace.get_absolute_url(): ["", "days=365"],
+        f"{workspace.get_absolute_url()}resource/": [f"address={shared.address}"],
+        "/findings/": [
+            *("", "status=resolved", "status=muted", "status=all", "kind=error", "kind=silent", "cause=ordering"),
+            *("status=all&category=quota", "status=all&flag=ownership_fight", "provider=google", "assignee=reader"),
+            *("sort=newest", "status=all&sort=oldest", "status=all&sort=most_seen", f"workspace={workspace}"),
+            *("workspace=team1/*", f"status=all&kind=drift&open_on={day}", f"status=resolved&resolved_since={day}"),
+            *("q=bucket", "status=all&q=bucket", f"status=all&q={rare}", "status=all&q=rate+exceeded"),
+            *("q=nowhere", "status=all&q=nowhere"),
+        ],
+        shared.get_absolute_url(): [""],
+        error.get_absolute_url(): [""],
+        "/providers/": ["", "days=365"],
+        "/providers/aws/": ["", "days=365"],
+        f"/patterns/{shared.pattern}/": [""],
+        "/runs/": [
+            *("", f"workspace={workspace}", "workspace=team1/*", "result=apply_failed", "result=noise", "stage=init"),
+            *("result=unknown", f"result=applied&day={day}", f"finding={error.pk}", "provider=google&version=5.1.0"),
+            *("provider=aws&showed=error", f"provider=aws&showed=error&category=quota&day={day}", "category=network"),
+            "provider=nowhere",
+        ],
+        run.get_absolute_url(): [""],
+        "/uploads/": ["", "status=failed", f"workspace={workspace}"],
+        run.upload.get_absolute_url(): [""],
+        "/settings/setup/": [""],
+        "/api/v1/findings": ["limit=30", "limit=30&status=all&q=nowhere", f"workspace={workspace}&limit=500"],
+        f"/api/v1/findings/{shared.pk}": [""],
+        "/api/v1/workspaces": ["limit=10"],
+        "/api/v1/runs": [""],
+        "/api/v1/uploads": [""],
+        "/api/v1/overview": ["", "workspace=team1/*"],
+        "/api/v1/providers": ["", "workspace=team1/*"],
+        f"/api/v1/patterns/{shared.pattern}": [""],
+    }
+    return [f"{path}?{query}".rstrip("?") for path, each in queries.items() for query in each]
+
+
+def use(database):
+    from django.db import connections
+
+    connections["default"] = database
+
+
+def fill():
+    """Returns a connection to the small database and one to the large."""
+    from django.contrib.auth.models import User
+    from django.db import connections
+
+    small = connections["default"]
+    fleet.load_originals(User.objects.create(username="reader", is_staff=True))
+    small.cursor().execute("CREATE DATABASE large TEMPLATE small")
+    large = small.copy()
+    large.settings_dict["NAME"] = "large"
+    use(large)
+    fleet.copy_originals(GROWTH - 1)
+    for database in (small, large):
+        # As autovacuum would have by now.
+        database.cursor().execute("VACUUM ANALYZE")
+    return small, large
+
+
+def sign_in(database):
+    from django.conf import settings
+    from django.contrib.auth.models import User
+    from django.test import Client
+
+    from ingest.models import Token
+
+    use(database)
+    client = Client(headers={"Host": "localhost", "Authorization": f"Bearer {Token.issue('reader', ['read'])[1]}"})
+    client.force_login(User.objects.get(), settings.SESSION_BACKEND)
+
+    def seconds_for(address):
+        use(database)
+        began = time.perf_counter()
+        reply = client.get(address)
+        assert reply.status_code == 200, (address, reply.status_code)
+        return time.perf_counter() - began
+
+    return seconds_for
+
+
+def fastest(*requests):
+    """Each request's best time, as other work on the machine only ever adds to it."""
+    rounds = [[seconds_for(address) for seconds_for, address in requests] for _ in range(ROUNDS)]
+    return [min(times) for times in zip(*rounds, strict=True)]
+
+
+def describe(database):
+    from ingest.models import Finding, Run, Sighting, Workspace
+
+    use(database)
+    counts = [f"{model.objects.count():,} {model.__name__.lower()}s" for model in (Workspace, Run, Finding, Sighting)]
+    print(", ".join([*counts, f"{Finding.objects.filter(status='open').count():,} findings open"]))
+
+
+def compare(on_small, on_large, pages):
+    """Returns how many pages miss the goal."""
+    print(f"{'small ms':>9}{'large ms':>9}{'to small':>9}{'to empty':>9}")
+    misses = 0
+    for address in pages:
+        small, large, empty = fastest((on_small, address), (on_large, address), (on_large, EMPTY))
+        missed = large > 2 * small and large >= 10 * empty
+        misses += missed
+        figures = f"{small * 1000:9.1f}{large * 1000:9.1f}{large / small:9.1f}{large / empty:9.1f}"
+        print(f"{figures}  {'MISS' if missed else 'ok':4}  {address}", flush=True)
+    return misses
+
+
+def time_long_log(database, seconds_for):
+    from ingest.models import Run
+    from ingest.pipeline import queue
+
+    use(database)
+    log = lzma.decompress(BIG_LOG.read_bytes())
+    upload = fleet.send(log, workspace="long-log")
+    queue.work(upload.pk)
+    run, usual, lines = upload.runs.latest("position"), Run.objects.earliest("pk"), log.count(b"\n")
+    pages = (run.get_absolute_url(), f"{run.get_absolute_url()}?line={lines}", usual.get_absolute_url(), EMPTY)
+    start, end, short, empty = fastest(*((seconds_for, page) for page in pages))
+    print(
+        f"a run with {lines:,} lines and {run.change_count:,} changes: {start * 1000:.0f} ms, and at its last line "
+        f"{end * 1000:.0f} ms; {start / short:.0f} times a short run, {start / empty:.0f} times the empty page "
+        f"({empty * 1000:.1f} ms)"
+    )
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder, Postgres() as postgres:
+        os.environ |= {"DRIFTBOARD_DATA_DIR": folder, "DATABASE_URL": postgres.create_database("small")}
+        start_django()
+        migrate()
+        from django.core.management import call_command
+
+        call_command("collectstatic", interactive=False, verbosity=0)
+        small, large = fill()
+        describe(large)
+        describe(small)
+        pages, on_small, on_large = addresses(), sign_in(small), sign_in(large)
+        misses = compare(on_small, on_large, pages)
+        time_long_log(large, on_large)
+        print(f"{len(pages) - misses} of {len(pages)} meet the goal")
+        sys.exit(bool(misses))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,80 @@
+"""What a caller asks for, and how much of the installation its token may see."""
+
+from collections.abc import Iterable
+from typing import Annotated, Any
+
+from django.db.models import QuerySet
+from django_filters import FilterSet
+from ninja import Path
+from pydantic import AfterValidator, BaseModel, Field, GetPydanticSchema, model_validator
+from pydantic_core import core_schema
+
+from dashboard.pages.queries.scope import within, workspaces_called
+from dashboard.trends.periods import DEFAULT_LENGTH, LENGTHS, Period
+from dashboard.trends.sums import Scope
+from ingest.api.auth import TokenRequest
+from ingest.api.refusals import RefusedError
+from ingest.models import Workspace
+from ingest.pipeline.parameters import workspace_name
+
+MAX_ID = 2**62
+
+
+def _storable(text: str) -> str:
+    if "\0" in text:
+        raise ValueError("it holds a NUL character")
+    return text
+
+
+Id = Annotated[int, Field(ge=1, le=MAX_ID)]
+Text = Annotated[str, AfterValidator(_storable)]
+WorkspaceName = Annotated[str, AfterValidator(workspace_name)]
+PathId = Path[Id]
+PathText = Path[Text]
+
+
+def one_of(options: Iterable[str]) -> GetPydanticSchema:
+    """A `Literal` of values that a table elsewhere lists."""
+    schema = core_schema.literal_schema(list(options))
+    return GetPydanticSchema(lambda source, handler: schema)
+
+
+def optional(description: str) -> Any:
+    return Field(None, description=description)
+
+
+class Parameters(BaseModel):
+    @model_validator(mode="before")
+    @classmethod
+    def drop_empty(cls, given: Any) -> Any:
+        """A shell writes `kind=` for a variable that is not set."""
+        return {name: value for name, value in given.items() if value != ""}
+
+
+class Filters(Parameters):
+    """The released names of the filters in a page's filterset."""
+
+    def applied(self, filterset_class: type[FilterSet], rows: QuerySet[Any], *, but: Iterable[str] = ()) -> Any:
+        filterset = filterset_class(self.model_dump(exclude=set(but), exclude_none=True, by_alias=True), rows)
+        if not filterset.is_valid():
+            raise RefusedError(400, " ".join(f"`{name}` is not valid: {e[0]}" for name, e in filterset.errors.items()))
+        return filterset.qs
+
+
+class InWorkspaces(Parameters):
+    workspace: WorkspaceName | None = optional("A name or former name, or the start of a name followed by `*`.")
+
+
+class InPeriod(InWorkspaces):
+    days: int = Field(DEFAULT_LENGTH, ge=1, le=max(LENGTHS), description="Whole days in UTC, ending today.")
+
+    @property
+    def period(self) -> Period:
+        return Period.ending_today(self.days)
+
+
+def scope_of(request: TokenRequest, workspace: str | None = None) -> Scope:
+    """The workspaces that the token may see, or those of them that are called so. Every query starts from this."""
+    token = request.auth
+    covered = Workspace.objects.filter(token.covered("name")) if token.workspace_prefix else None
+    return within(workspaces_called(workspace), covered, "pk") if workspace else covered

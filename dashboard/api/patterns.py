@@ -1,0 +1,69 @@
+from datetime import datetime
+
+from django.http import Http404
+from ninja import Field, Query, Router, Schema
+
+from dashboard.api.findings import Kind
+from dashboard.api.paging import Paging, Rows, page_of_list, paged
+from dashboard.api.parameters import InWorkspaces, PathText, scope_of
+from dashboard.api.providers import require_known
+from dashboard.api.schemas import Extended, or_problem, page_url, read_from
+from dashboard.pages.queries.findings import IN_SERVICE, OPEN
+from dashboard.pages.queries.patterns import Listed, bug_report, examples_for, occurrences, pattern_of, ranked_patterns
+from ingest.api.auth import Bearer, TokenRequest
+
+router = Router(auth=Bearer("read"), tags=["patterns"])
+
+
+class Pattern(Schema):
+    fingerprint: str
+    url: str
+    kind: Kind = read_from("example.kind")
+    title: str = read_from("example.title", "That of one of its findings.")
+    provider: str = read_from("example.provider")
+    resource_type: str = read_from("example.resource_type")
+    attribute: str = read_from("example.attribute")
+    cause: str = read_from("example.cause")
+    category: str = read_from("example.category")
+    workspace_count: int = read_from("workspaces", "How many ever had it.")
+    open_workspace_count: int = read_from("open_in")
+
+    @staticmethod
+    def resolve_url(pattern: Listed) -> str:
+        return page_url(f"/patterns/{pattern.fingerprint}/")
+
+
+class PatternDetail(Pattern):
+    first_seen: datetime
+    last_seen: datetime = read_from("example.last_seen")
+    times_seen: int
+    first_version: str = Field(description="The provider's version in the first run to show it.")
+    seen_on: dict[str, int] = Field(description="Workspaces that had it, by provider version.")
+    gone_on: dict[str, int] = Field(description="Workspaces where it ended on a version that never showed it.")
+    bug_report: str = Field(description="A draft in Markdown; empty where there is no provider to report to.")
+
+
+@router.get("/providers/{name}/patterns", response=or_problem(paged(Pattern)))
+def list_patterns(request: TokenRequest, name: PathText, asked: Query[InWorkspaces], paging: Query[Paging]) -> Rows:
+    """Those that are open in most workspaces first."""
+    scope = scope_of(request, asked.workspace)
+    require_known(name, scope)
+    page = page_of_list(ranked_patterns(name, scope), paging)
+    return page | {"items": examples_for(page["items"], scope)}
+
+
+@router.get("/patterns/{fingerprint}", response=or_problem(PatternDetail))
+def get_pattern(request: TokenRequest, fingerprint: PathText, asked: Query[InWorkspaces]) -> Extended:
+    """Its findings are at `/findings?pattern=FINGERPRINT&status=all`."""
+    scope = scope_of(request, asked.workspace)
+    pattern = pattern_of(fingerprint, scope)
+    if pattern is None:
+        raise Http404
+    still_open = occurrences(fingerprint, scope).filter(OPEN, IN_SERVICE)
+    return Extended(
+        pattern,
+        example=pattern.latest,
+        workspaces=len(pattern.workspace_names),
+        open_in=still_open.order_by().values("workspace").distinct().count(),
+        bug_report=bug_report(pattern.latest, pattern),
+    )

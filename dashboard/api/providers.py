@@ -1,0 +1,67 @@
+from django.http import Http404
+from ninja import Field, Query, Router, Schema
+
+from dashboard.api.paging import Paging, Rows, page_of_list, paged
+from dashboard.api.parameters import InPeriod, PathText, scope_of
+from dashboard.api.schemas import Extended, Share, or_problem, page_url, read_from
+from dashboard.pages.queries import providers
+from dashboard.pages.templatetags.display import provider_url
+from dashboard.trends import figures
+from dashboard.trends.sums import Scope
+from ingest.api.auth import Bearer, TokenRequest
+
+router = Router(auth=Bearer("read"), tags=["providers"])
+
+
+class Provider(Schema):
+    name: str
+    url: str
+    troubled_runs: Share = read_from("troubled", "Runs with its errors or perpetual diffs, of those that used it.")
+    perpetual_run_count: int = read_from("perpetual_runs")
+    open_finding_count: int = read_from("open_findings")
+    workspace_count: int = read_from("workspaces")
+
+    @staticmethod
+    def resolve_url(provider: providers.Provider) -> str:
+        return page_url(provider_url(provider.name))
+
+
+class VersionFigures(Schema):
+    version: str = Field(description="Empty for runs whose version no log or lock file named.")
+    workspace_count: int = read_from("workspaces")
+    error_runs: Share = read_from("errors")
+    perpetual_runs: Share = read_from("perpetual")
+
+
+class ResourceTypeFigures(Schema):
+    name: str
+    times_seen: int = Field(description="Its errors and perpetual diffs, over all time.")
+    open_finding_count: int = read_from("open_findings")
+
+
+class ProviderDetail(Provider):
+    versions: list[VersionFigures] = Field(description="Newest first.")
+    worst_resource_types: list[ResourceTypeFigures]
+
+
+def require_known(name: str, scope: Scope) -> None:
+    if not providers.is_known(name, scope):
+        raise Http404
+
+
+@router.get("/providers", response=or_problem(paged(Provider)))
+def list_providers(request: TokenRequest, asked: Query[InPeriod], paging: Query[Paging]) -> Rows:
+    """Most trouble per run first."""
+    return page_of_list(providers.ranked_providers(asked.period, scope_of(request, asked.workspace)), paging)
+
+
+@router.get("/providers/{name}", response=or_problem(ProviderDetail))
+def get_provider(request: TokenRequest, name: PathText, asked: Query[InPeriod]) -> Extended:
+    scope = scope_of(request, asked.workspace)
+    require_known(name, scope)
+    out_of_use = providers.Provider(name, figures.Share(0, 0), perpetual_runs=0, open_findings=0, workspaces=0)
+    return Extended(
+        next(iter(providers.ranked_providers(asked.period, scope, subject=name)), out_of_use),
+        versions=providers.versions_of(name, asked.period, scope),
+        worst_resource_types=providers.worst_resource_types(name, scope),
+    )

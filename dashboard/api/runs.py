@@ -1,0 +1,107 @@
+from collections import defaultdict
+from datetime import date, datetime
+from typing import Annotated
+from uuid import UUID
+
+from django.shortcuts import get_object_or_404
+from ninja import Field, Query, Router, Schema
+
+from dashboard.api.paging import Paging, Rows, page_of_list, page_of_rows, paged
+from dashboard.api.parameters import Filters, Id, InWorkspaces, PathId, Text, one_of, optional, scope_of
+from dashboard.api.schemas import Diagnostic, Diff, Error, Extended, RunReference, or_problem, read_from
+from dashboard.pages.queries.runs import NO_VERSION, SHOWED, RunFilter, runs_in
+from dashboard.trends.results import RESULTS
+from ingest.api.auth import Bearer, TokenRequest
+from ingest.diagnosis.catalogue import CATEGORIES
+from ingest.models.packing import index_key
+from ingest.parsing import facts
+
+router = Router(auth=Bearer("read"), tags=["runs"])
+
+Result = Annotated[str, one_of(RESULTS)]
+
+
+class RunFilters(InWorkspaces, Filters):
+    upload_id: UUID | None = None
+    finding_id: Id | None = Field(None, serialization_alias="finding", description="Runs that showed this finding.")
+    stage: facts.Stage | None = None
+    result: Result | None = None
+    since: date | None = optional("Started on this day or later.")
+    day: date | None = optional("Started on this day.")
+    provider: Text | None = optional("Runs that used it; with `showed` or `category`, the provider of that finding.")
+    version: Text | None = optional(f"Of the provider, or `{NO_VERSION}`.")
+    showed: Annotated[str, one_of(SHOWED)] | None = optional("`trouble` is an error or a perpetual diff.")
+    category: Annotated[str, one_of(CATEGORIES)] | None = optional("Runs with an error of this category.")
+
+
+class Run(RunReference):
+    workspace: str = read_from("workspace.name")
+    workspace_id: int
+    finished_at: datetime | None = read_from("upload.finished_at", "Of the upload's job, where it said so.")
+    outcome: facts.Outcome
+    result: Result = Field(description="The stage and the outcome in one word, with plans of known noise apart.")
+    complete: bool = Field(description="False where what the run lacks proves nothing.")
+    change_count: int
+    error_count: int
+
+
+class ProviderVersion(Schema):
+    name: str = read_from("provider")
+    source: str
+    version: str
+
+
+class RunDetail(Run):
+    incomplete_reason: str = read_from("facts.incomplete")
+    mode: facts.Mode = read_from("facts.mode")
+    tool: str = read_from("facts.tool")
+    tool_version: str = read_from("facts.tool_version")
+    providers: list[ProviderVersion]
+    errors: list[Error] = read_from("facts.errors")
+    warnings: list[Diagnostic] = read_from("facts.warnings")
+    finding_ids: list[int] = Field(description="The findings that it showed.")
+
+
+class ChangeVerdict(Schema):
+    attribute: str = Field(description="Empty for the whole resource.")
+    verdict: str = Field(description="`new`, `perpetual`, `suspected`, `drift` or `unapplied`.")
+    finding_id: int | None
+
+
+class Change(Diff):
+    address: str
+    previous_address: str
+    result: facts.Result | None = Field(description="Null in a plan.")
+    seconds: float | None
+    verdicts: list[ChangeVerdict]
+
+
+@router.get("/runs", response=or_problem(paged(Run)))
+def list_runs(request: TokenRequest, filters: Query[RunFilters], paging: Query[Paging]) -> Rows:
+    """Newest first."""
+    rows = runs_in(scope_of(request, filters.workspace)).order_by("-started_at", "-tiebreak", "-pk")
+    if filters.upload_id:
+        rows = rows.filter(upload=filters.upload_id)
+    return page_of_rows(filters.applied(RunFilter, rows, but=["workspace"]), paging)
+
+
+@router.get("/runs/{run_id}", response=or_problem(RunDetail))
+def get_run(request: TokenRequest, run_id: PathId) -> Extended:
+    run = get_object_or_404(runs_in(scope_of(request)), pk=run_id)
+    return Extended(
+        run,
+        providers=run.provider_uses.order_by("provider"),
+        finding_ids=run.sightings.order_by("finding").values_list("finding", flat=True),
+    )
+
+
+@router.get("/runs/{run_id}/changes", response=or_problem(paged(Change)))
+def list_run_changes(request: TokenRequest, run_id: PathId, paging: Query[Paging]) -> Rows:
+    """In the plan's order."""
+    run = get_object_or_404(runs_in(scope_of(request)).select_related("assessment"), pk=run_id)
+    finding_ids = dict(run.workspace.findings.values_list("key", "pk"))
+    verdicts = defaultdict(list)
+    for each in run.assessment.judgements if hasattr(run, "assessment") else []:
+        verdicts[each.address].append(Extended(each, finding_id=finding_ids.get(index_key(each.key))))
+    changes = [Extended(change, verdicts=verdicts[change.address]) for change in run.facts.changes]
+    return page_of_list(changes, paging)

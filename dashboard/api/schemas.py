@@ -1,0 +1,112 @@
+"""The shapes that several routes share. Each field is named here, so that no stored format shows through."""
+
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from ninja import Field, Schema
+
+from ingest.api.refusals import Problem
+from ingest.diagnosis.notation import as_text
+from ingest.parsing import facts
+
+
+def or_problem(schema: type[Schema]) -> dict[int, type[Schema]]:
+    return {200: schema, **dict.fromkeys((400, 401, 403, 404, 503), Problem)}
+
+
+def page_url(path: str) -> str:
+    return f"{settings.PUBLIC_URL}{path}"
+
+
+def read_from(path: str, description: str | None = None) -> Any:
+    """A field that is read from another attribute than its own name."""
+    return Field(validation_alias=path, description=description)
+
+
+class Extended:
+    """A row with further attributes, for a schema to read."""
+
+    def __init__(self, row: object, **further: object) -> None:
+        vars(self).update(further)
+        self._row = row
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._row, name)
+
+
+class Linked(Schema):
+    id: int
+    url: str = Field(description="Its page, for people.")
+
+    @staticmethod
+    def resolve_url(row: Any) -> str:
+        return page_url(row.get_absolute_url())
+
+
+class RunReference(Linked):
+    upload_id: UUID
+    stage: facts.Stage
+    started_at: datetime
+    commit: str = read_from("upload.commit")
+    branch: str = read_from("upload.branch")
+    pr: str = read_from("upload.pr")
+    job_url: str = read_from("upload.job_url")
+
+
+class Share(Schema):
+    count: int = read_from("part")
+    total: int = read_from("whole")
+    rate: float | None = Field(description="From 0 to 1; null where the total is 0.")
+
+
+class AttributeChange(Schema):
+    path: list[str | int]
+    before: Any
+    after: Any
+    unknown: bool = Field(description="The new value is known only after the apply.")
+    sensitive: bool = Field(description="A value is hidden, or is replaced in whole or part by a digest.")
+    forces_replacement: bool
+
+    @staticmethod
+    def resolve_sensitive(leaf: facts.Leaf) -> bool:
+        return leaf.sensitive or leaf.redacted or leaf.write_only
+
+
+class Diff(Schema):
+    action: facts.Action
+    attributes: list[AttributeChange] = read_from("leaves")
+    text: str = Field(description="In Terraform's notation, shortened where it is long.")
+
+    @staticmethod
+    def resolve_text(change: Any) -> str:
+        return as_text(change.leaves)
+
+
+class Diagnostic(Schema):
+    summary: str
+    detail: str
+    address: str
+    file: str
+    line: int | None
+
+    @staticmethod
+    def resolve_address(diagnostic: facts.Diagnostic) -> str:
+        return diagnostic.address or ""
+
+    @staticmethod
+    def resolve_line(diagnostic: facts.Diagnostic) -> int | None:
+        return diagnostic.line or None
+
+
+class Error(Diagnostic):
+    provider: str
+    category: str
+    fingerprint: str = Field(description="That of its pattern.")
+    clues: dict[str, str] = Field(description="What a person would hunt for, such as `http_status` and `request_id`.")
+    trace: str = Field(description="The Go trace printed with a crash.")
+
+    @staticmethod
+    def resolve_provider(error: facts.Diagnostic) -> str:
+        return error.provider or ""

@@ -1,0 +1,48 @@
+from datetime import datetime
+from typing import Literal
+from uuid import UUID
+
+from ninja import Field, Query
+
+from dashboard.api.paging import Paging, Rows, page_of_rows, paged
+from dashboard.api.parameters import Filters, WorkspaceName, optional
+from dashboard.api.schemas import Linked, or_problem, read_from
+from dashboard.pages.queries.runs import UploadFilter
+from ingest import models
+from ingest.api.auth import Bearer, TokenRequest
+
+# The methods of one path must share a router.
+from ingest.api.uploads import router as router
+
+Status = Literal["queued", "processed", "failed"]
+
+
+class UploadFilters(Filters):
+    workspace: WorkspaceName | None = optional("The name that the upload was sent under.")
+    status: Status | None = None
+
+
+class Upload(Linked):
+    id: UUID  # type: ignore[assignment]
+    workspace: str = read_from("workspace_name")
+    status: Status
+    error: str | None = Field(description="Why it failed.")
+    received_at: datetime
+    started_at: datetime
+    commit: str
+    branch: str
+    pr: str
+    job_url: str
+    exit_code: int | None
+    size_bytes: int = read_from("size", "Once unpacked.")
+
+    @staticmethod
+    def resolve_error(upload: models.Upload) -> str | None:
+        return upload.error or None
+
+
+@router.get("/uploads", auth=Bearer("read"), response=or_problem(paged(Upload)))
+def list_uploads(request: TokenRequest, filters: Query[UploadFilters], paging: Query[Paging]) -> Rows:
+    """Last received first."""
+    rows = models.Upload.objects.filter(request.auth.covered("workspace_name")).order_by("-received_at", "pk")
+    return page_of_rows(filters.applied(UploadFilter, rows), paging)

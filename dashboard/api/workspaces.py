@@ -1,0 +1,112 @@
+from datetime import datetime
+from typing import Annotated
+
+from django.shortcuts import get_object_or_404
+from ninja import Field, Query, Router, Schema
+
+from dashboard.api.paging import Paging, Rows, page_of_rows, paged
+from dashboard.api.parameters import Filters, InWorkspaces, Parameters, PathId, Text, one_of, optional, scope_of
+from dashboard.api.schemas import Linked, RunReference, or_problem, read_from
+from dashboard.pages.queries.runs import changes_to
+from dashboard.pages.queries.workspaces import STATES, WorkspaceFilter, Workspaces, workspaces_in
+from ingest import models
+from ingest.api.auth import Bearer, TokenRequest
+
+router = Router(auth=Bearer("read"), tags=["workspaces"])
+
+
+class WorkspaceFilters(InWorkspaces, Filters):
+    q: Text | None = optional("Part of the name, in any case.")
+    label: Text | None = None
+    provider: Text | None = optional("The short name, such as `aws`.")
+    version: Text | None = optional("Of the provider.")
+    state: Annotated[str, one_of(STATES)] | None = optional("A kind stands for an open finding of that kind.")
+
+
+class ResourceAddress(Parameters):
+    address: Text = Field(description="Without instance keys, it covers every instance.")
+
+
+class Workspace(Linked):
+    name: str
+    former_names: list[str]
+    labels: list[str]
+    tracked_branch: str = Field(description="Empty for `main` or `master`.")
+    expected_interval_seconds: int | None
+    created_at: datetime
+    archived_at: datetime | None
+    last_run_at: datetime | None
+    last_plan_at: datetime | None = Field(description="Of tracked plans.")
+    last_apply_at: datetime | None
+    last_apply_outcome: str
+    tool_version: str
+    providers: dict[str, str] = Field(description="Versions by source.")
+    open_findings: dict[str, int] = Field(description="By kind, less the muted.")
+
+    @staticmethod
+    def resolve_former_names(workspace: models.Workspace) -> list[str]:
+        return sorted(alias.name for alias in workspace.aliases.all())
+
+    @staticmethod
+    def resolve_labels(workspace: models.Workspace) -> list[str]:
+        return [label.name for label in workspace.labels.all()]
+
+    @staticmethod
+    def resolve_expected_interval_seconds(workspace: models.Workspace) -> int | None:
+        return int(workspace.expected_interval.total_seconds()) if workspace.expected_interval else None
+
+    @staticmethod
+    def resolve_open_findings(workspace: models.Workspace) -> dict[str, int]:
+        counts = workspace.summary.open_by_kind if hasattr(workspace, "summary") else {}
+        return {kind: counts.get(kind, 0) for kind in models.Finding.Kind.values}
+
+
+class VersionChange(Schema):
+    at: datetime
+    run_id: int
+    name: str = read_from("provider", "Of a provider, or of the tool itself.")
+    source: str
+    old_version: str = read_from("old")
+    new_version: str = read_from("new")
+
+
+class ResourceChange(Schema):
+    address: str
+    action: str = Field(description="Empty where the run has only an error for the resource.")
+    result: str = Field(description="`completed`, `failed` or `not_started`; empty for a change that was only planned.")
+    seconds: float | None
+    attribute_names: list[str] = read_from("attributes")
+    run: RunReference
+
+
+def described(workspaces: Workspaces) -> Workspaces:
+    """With all that the schema reads."""
+    return workspaces.prefetch_related("labels", "aliases")
+
+
+@router.get("/workspaces", response=or_problem(paged(Workspace)))
+def list_workspaces(request: TokenRequest, filters: Query[WorkspaceFilters], paging: Query[Paging]) -> Rows:
+    """By name. Archived workspaces are listed only with `state=archived`."""
+    rows = described(workspaces_in(scope_of(request, filters.workspace)))
+    return page_of_rows(filters.applied(WorkspaceFilter, rows), paging)
+
+
+@router.get("/workspaces/{workspace_id}", response=or_problem(Workspace))
+def get_workspace(request: TokenRequest, workspace_id: PathId) -> models.Workspace:
+    return get_object_or_404(workspaces_in(scope_of(request)), pk=workspace_id)
+
+
+@router.get("/workspaces/{workspace_id}/version-changes", response=or_problem(paged(VersionChange)))
+def list_version_changes(request: TokenRequest, workspace_id: PathId, paging: Query[Paging]) -> Rows:
+    """Newest first."""
+    # Not by the id, which a replay changes.
+    rows = get_workspace(request, workspace_id).version_changes.order_by("-at", "-run_id", "source")
+    return page_of_rows(rows, paging)
+
+
+@router.get("/workspaces/{workspace_id}/resource-changes", response=or_problem(paged(ResourceChange)))
+def list_resource_changes(
+    request: TokenRequest, workspace_id: PathId, resource: Query[ResourceAddress], paging: Query[Paging]
+) -> Rows:
+    """What runs planned for one resource or did to it, newest first."""
+    return page_of_rows(changes_to(get_workspace(request, workspace_id), resource.address), paging)

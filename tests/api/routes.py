@@ -1,0 +1,21 @@
+from dashboard.api.urls import api
+
+
+def read_routes():
+    """Each GET operation of the OpenAPI document, by its path."""
+    paths = api.get_openapi_schema(path_prefix="/")["paths"]
+    return {path.lstrip("/"): methods["get"] for path, methods in paths.items()}
+
+
+def request_about(finding, route):
+    """The path, and the least query, with which a route answers about this finding or what it belongs to."""
+    run = finding.sightings.latest("at").run
+    path = route.format(
+        finding_id=finding.pk,
+        workspace_id=finding.workspace_id,
+        run_id=run.pk,
+        upload_id=run.upload_id,
+        name=finding.provider,
+        fingerprint=finding.pattern,
+    )
+    return path, {"address": finding.address} if route.endswith("resource-changes") else {}
