@@ -4,6 +4,7 @@ from typing import Any, TypeVar
 
 from django import forms
 from django.core.validators import URLValidator
+from django.db.models import BigIntegerField
 from django.utils import timezone
 
 from dashboard.pages.queries.findings import assignable
@@ -37,7 +38,9 @@ class FindingsField(forms.ModelMultipleChoiceField):  # type: ignore[type-arg]
         ids = [each for row in value or () for each in row.split(",")]
         if len(ids) > MAX_AT_ONCE:
             raise forms.ValidationError(f"Select {MAX_AT_ONCE} findings at most.")
-        return super().clean(ids)
+        return super().clean(
+            [forms.IntegerField(min_value=1, max_value=BigIntegerField.MAX_BIGINT).clean(n) for n in ids]
+        )
 
 
 class TriageForm(forms.Form):

@@ -13,7 +13,7 @@ class Window:
     # Numbered from 1.
     lines: list[tuple[int, str]]
     total: int
-    # The line that was asked for; 0 for none.
+    # The line that was asked for; 0 for none, or for the start.
     marked: int
 
     @property
@@ -41,7 +41,7 @@ def window_on(log: str, line: int) -> Window:
     start = max(0, min(line - 1 - LEAD, total - WINDOW))
     stop = min(total, start + WINDOW)
     texts = log.split("\n", stop)[start:stop]
-    return Window([(n, _shorten(text)) for n, text in enumerate(texts, start + 1)], total, line)
+    return Window([(n, _shorten(text)) for n, text in enumerate(texts, start + 1)], total, line if line > 1 else 0)
 
 
 def _shorten(text: str) -> str:

@@ -4,18 +4,20 @@ A trace's `meta` is the address of the rows behind it, with `{day}` where the da
 """
 
 import html
-from datetime import date, datetime, timedelta
+from datetime import date, timedelta
 from itertools import groupby
 from typing import Any
 from urllib.parse import urlencode
 
 from dashboard.trends.periods import start_of
 from dashboard.trends.series import Series, Trend
+from ingest.diagnosis.catalogue import CATEGORIES
 
 Spec = dict[str, Any]
 
 HALF_DAY = timedelta(hours=12)
-SERIES_COLOURS = 6
+# So that one error does not look like a wall.
+LOWEST_TOP = 3
 # Series differ by more than their colour.
 MARKERS = {"perpetual": "circle", "drift": "diamond", "unapplied": "square", "error": "x", "silent": "triangle-up"}
 RESULT_HATCHING = {"noise": "/", "changes": ".", "plan_failed": "\\", "apply_failed": "x", "unknown": "-"}
@@ -47,14 +49,7 @@ def runs_chart(trend: Trend, **filters: str) -> Spec | None:
 
 
 def errors_chart(trend: Trend, provider: str) -> Spec | None:
-    showing = {"provider": provider, "showed": "error"}
-    return _spec(
-        trend,
-        [
-            _bars(trend, s, f"--series-{n % SERIES_COLOURS}", HATCHING[n % len(HATCHING)], category=s.key, **showing)
-            for n, s in enumerate(trend.series)
-        ],
-    )
+    return _spec(trend, [_category_bars(trend, series, provider) for series in trend.series])
 
 
 def perpetual_chart(trend: Trend, provider: str) -> Spec | None:
@@ -81,13 +76,28 @@ def _bars(trend: Trend, series: Series, colour: str, hatching: str, **filters: s
     }
 
 
+def _category_bars(trend: Trend, series: Series, provider: str) -> Spec:
+    """A category has the colour of whoever is at fault, and among its peers a shade and hatching of its own."""
+    category = CATEGORIES[series.key or "unknown"]
+    place = [peer for peer in CATEGORIES.values() if peer.fault == category.fault].index(category)
+    colour, hatching = f"--fault-{category.fault.replace(' ', '-')}", HATCHING[place % len(HATCHING)]
+    bars = _bars(trend, series, colour, hatching, provider=provider, showed="error", category=series.key)
+    return bars | {"opacity": 0.55 if place % 2 else 1}
+
+
 def _spec(trend: Trend, traces: list[Spec], *, stacked: bool = True) -> Spec | None:
     """None where there is nothing to draw."""
     if not traces:
         return None
     days = [[value or 0 for value in values] for values in zip(*(s.values for s in trend.series), strict=True)]
-    highest = max(1, *map(sum if stacked else max, days))
-    axis = {"fixedrange": True, "automargin": True, "gridcolor": "var(--line)", "zerolinecolor": "var(--line-strong)"}
+    highest = max(LOWEST_TOP, *map(sum if stacked else max, days))
+    axis = {
+        "fixedrange": True,
+        "automargin": True,
+        "ticklabelstandoff": 4,
+        "gridcolor": "var(--line)",
+        "zerolinecolor": "var(--line-strong)",
+    }
     layout = {
         "barmode": "stack",
         "bargap": 0.25,
@@ -135,8 +145,7 @@ def _caption(day: date, versions: list[str]) -> Spec:
 
 
 def _edge(day: date, side: int) -> str:
-    edge: datetime = start_of(day) + side * HALF_DAY
-    return f"{edge:%Y-%m-%d %H:%M}"
+    return f"{start_of(day) + side * HALF_DAY:%Y-%m-%d %H:%M}"
 
 
 def _text(text: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from typing import Any
 
 from django.db import connection, transaction
 from django.db.models import Q, QuerySet
@@ -69,7 +70,7 @@ def _read(tallies: QuerySet[Tally]) -> Counter[Cell]:
     return counts
 
 
-def _add(model: type[Tally | Total], columns: tuple[str, ...], rows: Iterable[tuple[object, ...]]) -> None:
+def _add(model: type[Tally | Total], columns: tuple[str, ...], rows: Iterable[tuple[Any, ...]]) -> None:
     """Adds each row's last item to the value under its columns. The ORM's upsert can only overwrite."""
     table, names = model._meta.db_table, ", ".join(map(connection.ops.quote_name, columns))
     with connection.cursor() as cursor:

@@ -45,9 +45,9 @@ def open_findings(period: Period, scope: Scope = None) -> Trend:
         for day in reversed(days):
             values.append(level if day >= began else None)
             level -= change[day]
-        if any(values) or kind == Finding.Kind.PERPETUAL:
-            series.append(Series(kind, label, values[::-1]))
-    return Trend(days, series)
+        series.append(Series(kind, label, values[::-1]))
+    # Where nothing was open, one line at zero says so.
+    return Trend(days, [each for each in series if any(each.values)] or series[:1])
 
 
 def runs_by_result(period: Period, scope: Scope = None) -> Trend:

@@ -63,9 +63,7 @@ def examples_for(ranks: Sequence[Rank], scope: Scope = None) -> list[Listed]:
 
 
 def pattern_of(fingerprint: str, scope: Scope = None) -> Pattern | None:
-    rows = list(
-        occurrences(fingerprint, scope).values_list("pk", "workspace__name", "first_seen", "times_seen", named=True)
-    )
+    rows = occurrences(fingerprint, scope).values_list("pk", "workspace__name", "first_seen", "times_seen", named=True)
     if not rows:
         return None
     earliest = min(rows, key=lambda row: row.first_seen)

@@ -1,5 +1,6 @@
 """How values read on a page."""
 
+import re
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any
@@ -56,6 +57,12 @@ def provider_url(source: str) -> str:
 def get(mapping: Mapping[Any, Any] | str, key: object) -> object:
     # A template has "" for a variable that is not there.
     return mapping.get(key) if isinstance(mapping, Mapping) else None
+
+
+@register.filter
+def breakable(address: str) -> SafeString:
+    """Lets a long address wrap between its steps rather than inside a name."""
+    return format_html_join(SafeString("<wbr>"), "{}", zip(re.split(r"(?=[.\[])", address)))
 
 
 @register.filter

@@ -1,6 +1,7 @@
 """A diagnosis at once. Nothing that is pasted reaches the database, a file or the next page unredacted."""
 
 from django.conf import settings
+from django.core.files.uploadhandler import MemoryFileUploadHandler
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.cache import never_cache
@@ -28,8 +29,8 @@ def paste(request: HttpRequest) -> HttpResponse:
         _drain(request)
         refusal = f"That is past the limit of {limit / MIB:g} MiB. Paste the part that matters, or upload the log."
         return render(request, "pages/paste.html", {"refusal": refusal}, status=413)
-    # Without handlers, a file in the form is dropped rather than spooled to disk.
-    request.upload_handlers = []
+    # Django's other handler would spool a file in the form to disk.
+    request.upload_handlers = [MemoryFileUploadHandler(request)]
     return _diagnose(request)
 
 

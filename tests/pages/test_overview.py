@@ -1,0 +1,91 @@
+import pytest
+from django.utils import timezone
+
+from ingest.models import Finding, Heartbeat
+from tests import logs
+from tests.pages.reading import links_of, rows_of, text_of, visit
+
+
+def attention(client):
+    topics = visit(client, "/").context["topics"]
+    return [group.first for topic in topics for group in topic.groups]
+
+
+def test_an_empty_installation_shows_the_steps_with_its_own_address(sign_in, settings):
+    settings.PUBLIC_URL = "https://drift.example.com"
+
+    page = visit(sign_in("admin"), "/")
+
+    assert "https://drift.example.com/client/driftboard.pyz" in text_of(page)
+    assert "https://drift.example.com/api/v1/uploads?workspace=" in text_of(page)
+    assert "/settings/tokens/" in links_of(page)
+
+
+def test_a_first_upload_that_failed_says_why_on_the_first_page(member, upload):
+    reply = upload("Just some words.\n")
+
+    assert reply["error"] in text_of(visit(member, "/"))
+
+
+def test_attention_goes_to_the_worst_and_then_the_newest(member, perpetual, failure, load_history):
+    diff = perpetual("noisy")
+    older, newer = failure("a", minutes=20), failure("b", minutes=10)
+    load_history("report-000-orphan-after-500.text", until=2)
+    orphans = Finding.objects.filter(flag_names__contains="possible_orphan").order_by("-opened_at")
+
+    assert attention(member)[:5] == [*orphans, newer, older, diff]
+    assert orphans[0].opened_at < older.opened_at
+
+
+@pytest.mark.parametrize("action", ["acknowledge", "mute", "resolve"])
+def test_a_triaged_finding_needs_no_attention(member, failure, triage, action):
+    triage(action, failure())
+
+    assert attention(member) == []
+
+
+def test_an_acknowledged_finding_needs_attention_when_it_comes_back(member, failure, triage, upload):
+    finding = failure()
+    triage("acknowledge", finding)
+    upload(logs.CLEAN)
+    upload(logs.failure())
+
+    assert attention(member) == [finding]
+
+
+def test_the_figures_agree_with_the_rows_that_they_link_to(member, perpetual, upload, ago, failure):
+    perpetual()
+    upload(logs.plan(), commit="c1", started_at=ago(minutes=40))
+    failure("other")
+    upload(logs.CLEAN, "other", started_at=ago(minutes=10))
+
+    page = visit(member, "/")
+    behind = {
+        name: len(rows_of(member, next(link for link in links_of(page) if name in link)))
+        for name in ("stage=apply", "result=noise", "status=resolved", "kind=perpetual", "showed=trouble")
+    }
+
+    assert "Applies that succeeded 100% 1 of 1" in text_of(page)
+    assert "Plans that are only known noise 67% 2 of 3" in text_of(page)
+    assert "Median time to resolve 20 minutes 1 resolved" in text_of(page)
+    assert "3 of 4 runs" in text_of(page)
+    assert list(behind.values()) == [1, 2, 1, 1, 3]
+
+
+def test_a_figure_with_nothing_behind_it_is_a_dash_and_not_zero(member, upload):
+    upload(logs.CLEAN)
+
+    assert "Applies that succeeded – No applies" in text_of(visit(member, "/"))
+
+
+def test_every_page_warns_while_no_worker_is_alive(member):
+    assert "No worker is running" in text_of(visit(member, "/findings/"))
+    Heartbeat.objects.create(at=timezone.now())
+    assert "No worker is running" not in text_of(visit(member, "/findings/"))
+
+
+@pytest.mark.parametrize("to_console", [True, False])
+def test_pages_say_when_mail_goes_to_the_console(member, settings, to_console):
+    settings.MAIL_TO_CONSOLE = to_console
+
+    assert ("mail goes to the server's console" in text_of(visit(member, "/"))) == to_console

@@ -1,0 +1,121 @@
+import zlib
+
+import pytest
+
+from ingest.models import Log, Run, Upload
+from tests import logs
+from tests.pages.reading import links_of, rows_of, text_of, visit
+
+
+def latest_run(client, **query):
+    return visit(client, Run.objects.latest("started_at").get_absolute_url(), **query)
+
+
+def addresses(judged):
+    return [each.change.address for each in judged]
+
+
+def test_known_noise_is_folded_away_from_what_is_new(member, perpetual, upload):
+    finding = perpetual()
+    upload(logs.plan(names=("web", "db")), commit="c2")
+
+    page = latest_run(member)
+
+    assert addresses(page.context["changes"]) == ["demo_rule.db"]
+    assert addresses(page.context["noise"]) == ["demo_rule.web"]
+    assert f'<a class="badge perpetual" href="{finding.get_absolute_url()}">' in page.text
+
+
+def test_a_real_change_on_a_noisy_resource_is_not_folded_away(member, perpetual, upload):
+    perpetual()
+    upload(logs.plan().replace("    }", "      ~ port = 80 -> 443\n    }"), commit="c2")
+
+    [judged] = latest_run(member).context["changes"]
+
+    assert [[leaf.path for leaf in leaves] for leaves in (judged.leaves, judged.noise_leaves)] == [
+        [("port",)],
+        [("protocol",)],
+    ]
+
+
+def test_an_apply_gives_each_resource_its_result_and_duration(member, upload):
+    upload(logs.apply().replace("after 0s", "after 1m30s"))
+
+    assert "Completed 1m30s" in text_of(latest_run(member))
+
+
+def test_a_long_log_opens_at_its_first_error_and_sends_only_a_window(member, upload):
+    upload("waiting\n" * 5000 + logs.failure() + "\n" + "cleaning up\n" * 5000)
+
+    page = latest_run(member)
+
+    window = page.context["log"]
+    assert dict(window.lines)[window.marked].startswith("Error: reading rule")
+    assert page.text.count('<div id="L') == 400
+
+
+def test_later_and_earlier_reach_every_line(member, upload):
+    upload(logs.CLEAN)
+    Log.objects.update(compressed=zlib.compress("".join(f"line\f{n}\n" for n in range(1, 951)).encode()))
+
+    for start, direction in ((1, "later"), (10**8, "earlier")):
+        seen, line = {}, start
+        while line:
+            window = latest_run(member, line=line).context["log"]
+            seen |= dict(window.lines)
+            line = getattr(window, direction)
+        assert seen == {n: f"line\f{n}" for n in range(1, 951)}
+
+
+def test_a_run_outlives_its_log(member, upload):
+    upload(logs.plan())
+    Log.objects.all().delete()
+
+    text = text_of(latest_run(member))
+
+    assert "It has expired" in text
+    assert 'protocol = "tcp" -> "TCP"' in text
+
+
+def test_a_pull_request_plan_says_that_it_does_not_count(member, upload):
+    upload(logs.plan(), pr="12")
+
+    assert "opens and resolves nothing" in text_of(latest_run(member))
+
+
+@pytest.mark.parametrize("query", ["finding=1e400", "finding=x", "day=0000-00-00", "since=9999-12-31", "provider=%00"])
+def test_odd_filters_match_no_run(member, upload, query):
+    upload(logs.plan())
+
+    assert rows_of(member, f"/runs/?{query}") == []
+
+
+def test_a_failed_upload_gives_its_reason_and_can_be_run_again(member, upload):
+    reason = upload("Just some words.\n")["error"]
+    address = Upload.objects.get().get_absolute_url()
+
+    assert reason in text_of(visit(member, "/uploads/", status="failed"))
+    assert "Queued the upload again" in text_of(member.post(f"{address}again/", follow=True))
+    assert [each.status for each in rows_of(member, "/uploads/")] == ["queued"]
+
+
+def test_an_upload_whose_content_is_gone_says_so_when_run_again(member, upload):
+    upload("Just some words.\n")
+    Upload.objects.update(payload=None)
+
+    page = member.post(f"{Upload.objects.get().get_absolute_url()}again/", follow=True)
+
+    assert "no longer kept" in text_of(page)
+
+
+def test_an_upload_offers_its_redacted_log_and_only_to_admins_a_purge(sign_in, upload):
+    upload(logs.plan(attribute="password", before="old-Secret-1", after="new-Secret-2"))
+    address = Upload.objects.get().get_absolute_url()
+
+    log = visit(sign_in("viewer"), f"{address}log/")
+
+    assert log["Content-Type"].startswith("text/plain")
+    assert "password" in log.text
+    assert "Secret-" not in log.text
+    assert f"{address}purge/" in links_of(visit(sign_in("admin"), address))
+    assert f"{address}purge/" not in links_of(visit(sign_in("member"), address))
