@@ -1,7 +1,7 @@
 """Errors and warnings, boxed or plain, and the traces of crashes."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from ingest.parsing.facts import Diagnostic
 from ingest.parsing.landmarks import ADDRESS, BOX, LANDMARK
@@ -29,6 +29,7 @@ _GO_FRAME = re.compile(r"goroutine \d|\)$|\.go:\d")
 _UNBROKEN = ("Lock Info:", "---", "* ", "- ")
 # The widest that a wrapped line of detail can be without a terminal, inside a box.
 _WIDTH = 75
+_MAX_SUMMARY_LINES = 50
 _MAX_TRACE_LINES = 200
 
 
@@ -62,14 +63,20 @@ def rest_of_box(lines: list[str], start: int, reach: int) -> list[int]:
     return []
 
 
-def plain(lines: list[str], start: int) -> tuple[list[str], int]:
-    """The text of the unboxed diagnostic at `start`, and the position after it."""
+def plain(lines: list[str], start: int, provisioned: Container[str]) -> tuple[list[str], int]:
+    """The text of the unboxed diagnostic at `start`, and the position after it.
+
+    `provisioned` holds the lines that provisioners printed. The error of one repeats them, whatever they look like.
+    """
     margin = len(lines[start]) - len(lines[start].lstrip())
     text = [lines[start][margin:]]
+    quotes_output = False
     for position in range(start + 1, len(lines)):
         line = lines[position]
         line = line[margin:] if not line[:margin].strip() else line
-        if _FOREIGN.match(line) or _interrupts(text, line, lines, position):
+        quotes_output = quotes_output or "Error running command " in text[-1]
+        is_quoted = quotes_output and line.strip() in provisioned
+        if not is_quoted and (_FOREIGN.match(line) or _interrupts(text, line, lines, position)):
             return text, position
         text.append(line)
     return text, len(lines)
@@ -137,11 +144,22 @@ def _interrupts(text: list[str], line: str, lines: list[str], position: int) -> 
     landmark = LANDMARK.match(line)
     kind = landmark and landmark.lastgroup
     if kind == "diagnostic":
-        return not line[0].isspace() and _starts_another(text, line, is_located(lines, position))
+        return not (line[0].isspace() or _is_inside(text, lines, position)) and _starts_another(
+            text, line, is_located(lines, position)
+        )
     if kind and (kind in ("header", "version", "box") or not line[0].isspace()):
         return True
     # The detail follows the source after one blank line. After two, there was none.
     return len(text) > 3 and not text[-1].strip() and not text[-2].strip() and bool(_SNIPPET.match(text[-3]))
+
+
+def _is_inside(text: list[str], lines: list[str], position: int) -> bool:
+    """Where the blank lines around a summary were kept, a line of it is no new diagnostic: that would follow one."""
+    start = position - len(text)
+    around = lines[start - 1 : start] + lines[position + 1 : position + 2]
+    is_summary = len(text) < _MAX_SUMMARY_LINES and all(map(str.strip, text))
+    is_spaced = len(around) == 2 and not "".join(around).strip() and position + 2 < len(lines)
+    return is_summary and is_spaced and not TRAILER.match(lines[position].partition(": ")[2])
 
 
 def _starts_another(text: list[str], line: str, located: bool) -> bool:
@@ -149,7 +167,7 @@ def _starts_another(text: list[str], line: str, located: bool) -> bool:
     if located or line == text[0] or TRAILER.match(line.partition(": ")[2]):
         return True
     if len(text) == 1 or text[1].strip():  # blank lines were lost, or the summary has several lines
-        return not text[-1].strip() or "" not in text[:50]
+        return not text[-1].strip() or "" not in text[:_MAX_SUMMARY_LINES]
     if text[-1].strip():
         return False
     return not (len(text) == 2 or _SNIPPET.match(text[-2]))

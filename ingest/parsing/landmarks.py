@@ -32,6 +32,7 @@ _LANDMARKS = {
         r"(?:(?:Refreshing state|Preparing import|Creating|Modifying|Destroying|Reading|Importing|Still \w++)\.\.\."
         r"|(?:Creation|Modifications|Destruction|Read|Import) complete)"
     ),
+    "provisioner": rf"{ADDRESS}:? \((?:local|remote)-exec\): ",
     "box": r"(?:╷|│ ?(?:Error|Warning): )",
     "diagnostic": r"(?:##\[error\]|(?:terraform|tofu)(?:\.exe)? : )?(?:Error|Warning): ",
     "compact_warnings": r"Warnings:\s*+$",

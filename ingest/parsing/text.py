@@ -36,6 +36,7 @@ class _Reader:
         self._bodies = BodyReader(unit.lines, limits.max_depth)
         self._at = self._next = 0
         self._in_drift = False
+        self._provisioned: set[str] = set()
         # Terragrunt and some clipboards drop blank lines.
         self._spaced = "" in unit.lines[1:-1]
 
@@ -206,6 +207,9 @@ class _Reader:
         elif progress:
             self._timeline.step(progress)
 
+    def _provisioner(self, line: str) -> None:
+        self._provisioned.add(line.partition("-exec): ")[2].strip())
+
     def _applied(self, line: str) -> None:
         self._timeline.end_apply(destroy="Destroy complete" in line)
 
@@ -240,7 +244,7 @@ class _Reader:
         if diagnostics.TRAILER.match(line.partition(": ")[2]):
             self._timeline.end_command()
         elif self._is_the_tools(line):
-            text, self._next = diagnostics.plain(self._lines, self._at)
+            text, self._next = diagnostics.plain(self._lines, self._at, self._provisioned)
             self._report(text, self._timeline.log_line)
 
     def _is_the_tools(self, line: str) -> bool:

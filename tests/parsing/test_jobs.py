@@ -74,6 +74,27 @@ def test_a_plain_error_is_unwrapped_and_ends_before_the_trailer():
     assert (error.summary, error.detail, error.address, error.line) == ("got 500", detail.strip(), "demo_thing.x", 3)
 
 
+@pytest.mark.parametrize(
+    "opening",
+    [
+        "Error: Error running command 'x': exit status 1. Output: ",
+        "Error: failed\n\nError running command 'x': Output: ",
+    ],
+)
+def test_what_a_failed_provisioner_printed_is_part_of_its_error(opening):
+    output = f"first\n{update()}{ERROR}Error: last\n"
+    printed = "".join(f"demo_thing.x (local-exec): {line}\n" for line in output.splitlines())
+    apply = run(f"{STARTED}{printed}\n{opening}{output}\n\nError: another\n")
+
+    assert [error.summary == "another" for error in apply.errors] == [False, True]
+
+
+def test_a_line_of_a_summary_may_start_like_an_error():
+    (error,) = run(STARTED + ERROR.replace("got 500", "got 500\nError: disk full")).errors
+
+    assert (error.summary, error.address) == ("got 500\nError: disk full", "demo_thing.x")
+
+
 def test_a_crash_keeps_its_trace():
     trace = "panic: oops\n\ngoroutine 1 [running]:\nmain.f()\n\tmain.go:5 +0x1"
     plugin = "terraform-provider-demo_v1.2.3 plugin"
