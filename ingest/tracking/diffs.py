@@ -54,6 +54,11 @@ class Diff(Struct, gc=False):
         return self.change.address
 
     @property
+    def vague(self) -> bool:
+        """Whether it heads to a value that is hidden, unknown, a time or a UUID."""
+        return self.aim.exact != self.aim.outline
+
+    @property
     def compound(self) -> bool:
         """Whether it shows only parts of a block, list or document."""
         return self.attribute != WHOLE and any(len(leaf.path) > leaf.depth for leaf in self.leaves)

@@ -5,9 +5,6 @@ from datetime import datetime, timedelta
 
 from ingest.tracking.records import Step
 
-# A log can claim any duration, and one apply must not silence every plan that follows it.
-_LONGEST = timedelta(days=1).total_seconds()
-
 
 def mark_overlaps(steps: Sequence[Step]) -> None:
     """Sets `overlaps_apply` on steps that are in history order."""
@@ -15,11 +12,10 @@ def mark_overlaps(steps: Sequence[Step]) -> None:
     # one that is not from the plan's own upload decides.
     ending_last: list[tuple[datetime, int]] = []
     for step in steps:
+        # Of an apply too, as it begins with a plan.
+        step.overlaps_apply = any(end > step.started_at for end, upload in ending_last if upload != step.upload)
         if step.run.stage == "apply":
-            step.overlaps_apply = False
-            ending_last = _first_two(sorted([*ending_last, (_end(step), step.upload)], key=_time, reverse=True))
-        else:
-            step.overlaps_apply = any(end > step.started_at for end, upload in ending_last if upload != step.upload)
+            ending_last = _first_two(sorted([*ending_last, (_end(step), step.upload)], reverse=True))
 
     starting_next: list[tuple[datetime, int]] = []
     for step in reversed(steps):
@@ -30,15 +26,9 @@ def mark_overlaps(steps: Sequence[Step]) -> None:
 
 
 def _end(step: Step) -> datetime:
-    if step.run.stage != "apply":
-        return step.finished_at or step.started_at
-    longest = timedelta(seconds=min(max((change.seconds or 0 for change in step.run.changes), default=0), _LONGEST))
-    # A plan with the same start may sort after the apply by chance, and must not pass for the plan that follows it.
-    return max(step.finished_at or step.started_at + longest, step.started_at + timedelta.resolution)
-
-
-def _time(apply: tuple[datetime, int]) -> datetime:
-    return apply[0]
+    end = step.finished_at or step.started_at
+    # A plan with the same start may sort after an apply by chance, and must not pass for the plan that follows it.
+    return max(end, step.started_at + timedelta.resolution) if step.run.stage == "apply" else end
 
 
 def _first_two(applies: list[tuple[datetime, int]]) -> list[tuple[datetime, int]]:

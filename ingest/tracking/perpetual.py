@@ -1,5 +1,6 @@
 """The rules for a change that comes back after an apply."""
 
+from ingest.parsing.identity import by_attribute, heading, origin
 from ingest.tracking import written
 from ingest.tracking.cases import Case
 from ingest.tracking.diffs import CREATE
@@ -24,7 +25,7 @@ def was_tried(case: Case) -> Ruling | None:
     if not case.plan.run.shows_values and diff.change.action in ("update", "replace"):
         same = same and suspected is not None
     elif diff.compound and same_commit and suspected:
-        same = same or not case.only_wanted_moved
+        same = same or written.wants_nothing_new(written.last_written(case.memory, diff), diff)
     if not same:
         return None
     if attempt.failed:
@@ -43,12 +44,19 @@ def did_not_hold(case: Case) -> Ruling | None:
     if write is None or diff.change.action == "delete":
         return None
     value = written.last_written(case.memory, diff)
-    if diff.aim == CREATE or (value and value.run == write.run and written.is_restored(value, diff)):
+    restored = value and value.run == write.run and written.is_restored(value, diff)
+    if diff.aim == CREATE or restored or _undoes_report(case):
         contradicts = True
     else:
-        new_each_time = diff.aim.exact != diff.aim.outline
-        contradicts = write.commit == case.commit and (new_each_time or not case.only_wanted_moved)
+        moved_on = case.only_wanted_moved or (value and written.is_superseded(value, diff))
+        contradicts = write.commit == case.commit and (diff.vague or not moved_on)
     return Ruling("did_not_hold", (write.run, case.plan.id), written_at=write.commit) if contradicts else None
+
+
+def _undoes_report(case: Case) -> bool:
+    """Whether it heads back to what the state held, which shows a value that was unknown when it was written."""
+    reported = by_attribute(case.report.leaves).get(case.diff.attribute) if case.report else None
+    return bool(reported and case.diff.leaves and origin(reported) == heading(case.diff.leaves))
 
 
 def returned(case: Case) -> Ruling | None:

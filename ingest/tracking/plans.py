@@ -129,7 +129,7 @@ def _settle_attempts(memory: Memory, cases: list[Case]) -> None:
     """A written value that the next plan changes has not been seen to hold."""
     for case in cases:
         attempts = memory.attempts.get(case.diff.address, {})
-        if case.diff.attribute in attempts or WHOLE in attempts:
+        if not case.diff.deliberate and (case.diff.attribute in attempts or WHOLE in attempts):
             written.forget_value(memory, case.diff.address, case.diff.attribute)
     memory.attempts = {}
 

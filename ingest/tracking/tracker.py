@@ -52,7 +52,7 @@ def _track_apply(moment: Moment) -> tuple[list[versions.Upgrade], list[Judgement
     run = moment.step.run
     taken = saved_plans.take_plan(moment)
     plan = taken.plan if taken and taken.matches else None
-    counted = plan if taken and taken.uncounted else None
+    counted = plan if taken and taken.uncounted and not moment.step.overlaps_apply else None
     work = applies.list_work(run, taken)
     upgrades = versions.note_versions(moment, [counted.run, run] if counted else [run])
 

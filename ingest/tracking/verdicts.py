@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable
 
+from msgspec.structs import replace
+
 from ingest.parsing.facts import Change
 from ingest.tracking import drift, perpetual
 from ingest.tracking.cases import NEW, Case
@@ -29,6 +31,7 @@ def judge(moment: Moment, plan: Plan, diffs: Iterable[Diff]) -> list[Case]:
     ]
     for case in cases:
         case.ruling = _first(case, (_stood,) if case.diff.deliberate else _RULES)
+    _doubt_commit(cases)
     _follow_leaders(cases, tracked=moment.step.tracked)
     return cases
 
@@ -59,6 +62,23 @@ _RULES: tuple[Rule, ...] = (
     drift.undoes_outside_change,
     _stood,
 )
+
+
+def _doubt_commit(cases: list[Case]) -> None:
+    """One commit is not always one configuration: a variable, a data source or `-replace` can differ from run to run.
+
+    Beside a new change that shows this, the commit no longer vouches for values that cannot be compared.
+    """
+    moved = [case for case in cases if case.ruling == NEW and not case.diff.vague and not case.continued]
+    if not moved:
+        return
+    unsettled = any(_leaves_unknowns(case.diff.change) for case in moved)
+    for case in cases:
+        basis, hidden = case.ruling.basis, not case.diff.aim.exact
+        if not case.diff.vague or (case.continued and case.continued.ruling == case.ruling):
+            continue
+        if basis == "came_back" or (hidden and (basis == "did_not_hold" or (basis == "was_clean" and unsettled))):
+            case.ruling = _first(replace(case, commit=""), _RULES)
 
 
 def _follow_leaders(cases: list[Case], *, tracked: bool) -> None:

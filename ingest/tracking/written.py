@@ -49,7 +49,16 @@ def still_holds(value: Value, diff: Diff) -> bool:
     written, remote, wanted = set(value.marks), _before(diff), _after(diff.leaves)
     if not remote and (value.partial or not wanted):
         return False
+    # An API adds its defaults to a document, and they show only once something else in it changes.
+    if any(leaf.encoded_at for leaf in diff.leaves) and (remote - wanted) & written and wanted - remote - written:
+        return True
     return remote <= written and not (wanted and wanted <= written)
+
+
+def wants_nothing_new(value: Value | None, diff: Diff) -> bool:
+    """Whether the diff only puts in order what is there, or puts back what was written."""
+    remote, wanted = _before(diff), _after(diff.leaves)
+    return bool(wanted) and (wanted == remote or (value is not None and wanted <= set(value.marks)))
 
 
 def is_restored(value: Value, diff: Diff) -> bool:
@@ -66,6 +75,12 @@ def is_restored(value: Value, diff: Diff) -> bool:
 def is_lost(value: Value, diff: Diff) -> bool:
     """Whether the remote has another value than was written, and not just the provider's spelling of it."""
     return bool(value.likeness) and _is_scalar(diff.leaves) and _likeness(diff.leaves[0].before) != value.likeness
+
+
+def is_superseded(value: Value, diff: Diff) -> bool:
+    """Whether another value is wanted than was written, and not just another spelling of it."""
+    wanted = _likeness(diff.leaves[0].after) if _is_scalar(diff.leaves) else 0
+    return bool(wanted and value.likeness) and wanted != value.likeness
 
 
 def _to_value(leaves: list[Leaf], run: int, *, created: bool) -> Value | None:

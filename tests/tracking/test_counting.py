@@ -9,6 +9,7 @@ from tests.tracking.building import (
     QUEUE,
     RECORD,
     Workspace,
+    apply_run,
     confirmed,
     create,
     error,
@@ -252,3 +253,47 @@ def test_stream_finds_no_attribute_of_a_changing_resource_clean():
     workspace.plan(update(size=(1, 2), mode=("fifo", "lifo")))
 
     assert workspace.verdicts == {SIZE: "perpetual"}
+
+
+def test_plan_in_an_apply_that_began_during_another_proves_nothing_but_its_apply_counts():
+    change = update(size=(1, 2))
+    workspace = Workspace()
+    workspace.apply(change)
+    workspace.send(apply_run(change, update(DISK, size=(1, 2))), overlaps=True)
+    assert workspace.verdicts == {}
+
+    workspace.plan(update(DISK, size=(1, 2)))
+    assert workspace.verdicts == {f"{DISK} size": "perpetual"}
+
+
+def test_plan_in_an_apply_that_began_during_another_proves_nothing_but_its_apply_counts():
+    change = update(size=(1, 2))
+    workspace = Workspace()
+    workspace.apply(change)
+    workspace.send(apply_run(change, update(DISK, size=(1, 2))), overlaps=True)
+    assert workspace.verdicts == {}
+
+    workspace.plan(update(DISK, size=(1, 2)))
+    assert workspace.verdicts == {f"{DISK} size": "perpetual"}
+
+
+def test_plan_in_an_apply_that_began_during_another_proves_nothing_but_its_apply_counts():
+    change = update(size=(1, 2))
+    workspace = Workspace()
+    workspace.apply(change)
+    workspace.send(apply_run(change, update(DISK, size=(1, 2))), overlaps=True)
+    assert workspace.verdicts == {}
+
+    workspace.plan(update(DISK, size=(1, 2)))
+    assert workspace.verdicts == {f"{DISK} size": "perpetual"}
+
+
+def test_plan_in_an_apply_that_began_during_another_proves_nothing_but_its_apply_counts():
+    change = update(size=(1, 2))
+    workspace = Workspace()
+    workspace.apply(change)
+    workspace.send(apply_run(change, update(DISK, size=(1, 2))), overlaps=True)
+    assert workspace.verdicts == {}
+
+    workspace.plan(update(DISK, size=(1, 2)))
+    assert workspace.verdicts == {f"{DISK} size": "perpetual"}

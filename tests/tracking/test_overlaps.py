@@ -2,11 +2,10 @@ from datetime import timedelta
 
 from hypothesis import example, given
 from hypothesis import strategies as st
-from msgspec.structs import replace
 
 from ingest.tracking.overlaps import mark_overlaps
 from ingest.tracking.records import Step
-from tests.tracking.building import START, apply_run, create, plan_run
+from tests.tracking.building import START, apply_run, plan_run
 
 
 def step(run, upload, start, end=None):
@@ -18,16 +17,12 @@ def marks(*steps):
     return [step.overlaps_apply for step in steps]
 
 
-def test_apply_without_an_end_lasts_as_long_as_its_longest_change():
-    apply = step(apply_run(replace(create(), seconds=60)), 1, 0)
-
-    assert marks(apply, step(plan_run(), 2, 59), step(plan_run(), 3, 60)) == [False, True, False]
-
-
-def test_absurd_duration_counts_as_a_day():
-    apply = step(apply_run(replace(create(), seconds=1e30)), 1, 0)
-
-    assert marks(apply, step(plan_run(), 2, 86399), step(plan_run(), 3, 86400)) == [False, True, False]
+def test_of_two_applies_at_once_only_the_later_planned_during_the_other():
+    assert marks(step(apply_run(), 1, 0, 9), step(apply_run(), 2, 5, 12), step(apply_run(), 3, 12)) == [
+        False,
+        True,
+        False,
+    ]
 
 
 def test_runs_without_an_end_are_instants():
@@ -49,11 +44,10 @@ def test_plan_overlaps_exactly_the_applies_of_other_uploads_that_share_its_time(
     ]
     applies = [step for step in steps if step.run.stage == "apply"]
 
-    assert marks(*steps) == [
-        plan.run.stage == "plan"
-        and any(
+    mark_overlaps(steps)
+
+    for plan in (step for step in steps if step.run.stage == "plan"):
+        assert plan.overlaps_apply == any(
             a.upload != plan.upload and a.started_at < plan.finished_at and plan.started_at < a.finished_at
             for a in applies
         )
-        for plan in steps
-    ]

@@ -316,3 +316,55 @@ def test_environment_that_is_destroyed_and_made_again_has_no_findings():
         workspace.apply(create(size=1))
 
     assert workspace.memory.findings == {}
+
+
+def test_report_that_a_value_written_as_unknown_is_gone_is_suspected_at_any_commit():
+    subnet = {"kind": "subnet", "name": "blue"}
+    restore, lost = update(subnet=(None, [subnet])), update(subnet=([subnet], None))
+    workspace = Workspace(commit="")
+    workspace.apply(create(subnet=[subnet | {"name": UNKNOWN}]))
+    workspace.plan(restore, drift=[lost])
+    assert workspace.verdicts == {f"{QUEUE} subnet": "suspected"}
+
+    workspace.apply(failing(restore), saved=True, errors=[error(address=QUEUE)])
+    workspace.plan(restore)
+    assert workspace.verdicts[f"{QUEUE} subnet"] == "perpetual"
+
+
+def test_report_that_a_value_written_as_unknown_is_gone_is_suspected_at_any_commit():
+    subnet = {"kind": "subnet", "name": "blue"}
+    restore, lost = update(subnet=(None, [subnet])), update(subnet=([subnet], None))
+    workspace = Workspace(commit="")
+    workspace.apply(create(subnet=[subnet | {"name": UNKNOWN}]))
+    workspace.plan(restore, drift=[lost])
+    assert workspace.verdicts == {f"{QUEUE} subnet": "suspected"}
+
+    workspace.apply(failing(restore), saved=True, errors=[error(address=QUEUE)])
+    workspace.plan(restore)
+    assert workspace.verdicts[f"{QUEUE} subnet"] == "perpetual"
+
+
+def test_report_that_a_value_written_as_unknown_is_gone_is_suspected_at_any_commit():
+    subnet = {"kind": "subnet", "name": "blue"}
+    restore, lost = update(subnet=(None, [subnet])), update(subnet=([subnet], None))
+    workspace = Workspace(commit="")
+    workspace.apply(create(subnet=[subnet | {"name": UNKNOWN}]))
+    workspace.plan(restore, drift=[lost])
+    assert workspace.verdicts == {f"{QUEUE} subnet": "suspected"}
+
+    workspace.apply(failing(restore), saved=True, errors=[error(address=QUEUE)])
+    workspace.plan(restore)
+    assert workspace.verdicts[f"{QUEUE} subnet"] == "perpetual"
+
+
+def test_report_that_a_value_written_as_unknown_is_gone_is_suspected_at_any_commit():
+    subnet = {"kind": "subnet", "name": "blue"}
+    restore, lost = update(subnet=(None, [subnet])), update(subnet=([subnet], None))
+    workspace = Workspace(commit="")
+    workspace.apply(create(subnet=[subnet | {"name": UNKNOWN}]))
+    workspace.plan(restore, drift=[lost])
+    assert workspace.verdicts == {f"{QUEUE} subnet": "suspected"}
+
+    workspace.apply(failing(restore), saved=True, errors=[error(address=QUEUE)])
+    workspace.plan(restore)
+    assert workspace.verdicts[f"{QUEUE} subnet"] == "perpetual"
