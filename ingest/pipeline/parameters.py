@@ -4,7 +4,7 @@ import re
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, Field, field_validator, model_validator
+from pydantic import AfterValidator, BaseModel, Field, WithJsonSchema, field_validator, model_validator
 
 UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 INTERVAL = re.compile(r"([1-9]\d{0,7}) ?([smhdw]?)")
@@ -51,6 +51,8 @@ def text(max_length: int) -> Any:
 
 
 Text = Annotated[str, AfterValidator(printable)]
+# Left alone, the OpenAPI document would ask for an ISO 8601 duration.
+Interval = Annotated[timedelta, WithJsonSchema({"type": "string", "pattern": f"^{INTERVAL.pattern}$"})]
 
 
 class Parameters(BaseModel):
@@ -68,7 +70,7 @@ class Parameters(BaseModel):
     alert: bool = True
     tracked: bool = True
     label: list[Annotated[Text, Field(max_length=100)]] = Field([], max_length=50)
-    interval: timedelta | None = None
+    interval: Interval | None = None
     wait: float = Field(0, ge=0)
 
     @model_validator(mode="before")

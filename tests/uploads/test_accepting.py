@@ -1,4 +1,5 @@
 import gzip
+import re
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -122,3 +123,10 @@ class TestRetries:
 
     def test_other_parameters_make_another_run(self, send):
         assert send(logs.plan(), commit="a").json()["id"] != send(logs.plan(), commit="b").json()["id"]
+
+
+def test_the_openapi_document_asks_for_an_interval_as_it_is_read(pipeline):
+    parameters = pipeline.get("/api/v1/openapi.json").json()["paths"]["/api/v1/uploads"]["post"]["parameters"]
+    [pattern] = [each["schema"]["anyOf"][0]["pattern"] for each in parameters if each["name"] == "interval"]
+
+    assert [bool(re.search(pattern, text)) for text in ("24h", "3600", "P1D")] == [True, True, False]
