@@ -26,10 +26,11 @@ BIG_LOG = Path(__file__).parent / "big" / "plan.log.xz"
 def addresses():
     from ingest.models import Finding
 
-    shared = Finding.objects.filter(address__contains="shared").earliest("pk")
+    shared = Finding.objects.filter(kind="perpetual", address__contains="shared").earliest("pk")
     error = Finding.objects.filter(kind="error").earliest("pk")
     workspace, run = shared.workspace, shared.sightings.latest("at").run
-    rare, day = f"{error.address.split('.')[1]}", datetime.now(UTC).date() - timedelta(days=100)
+    rare, today = error.address.split(".")[1], datetime.now(UTC).date()
+    day = today - timedelta(days=300)
     queries = {
         "/": ["", "days=365"],
         "/workspaces/": ["", "q=staging", "q=nowhere", "label=prod", "state=drift", "sort=noisiest", "provider=google"],
@@ -37,11 +38,19 @@ def addresses():
         f"{workspace.get_absolute_url()}resource/": [f"address={shared.address}"],
         "/findings/": [
             *("", "status=resolved", "status=muted", "status=all", "kind=error", "kind=silent", "cause=ordering"),
-            *("status=all&category=quota", "status=all&flag=ownership_fight", "provider=google", "assignee=reader"),
+            *(
+                "status=all&category=quota",
+                "status=all&category=network",
+                "status=all&cause=ordering",
+                "status=all&flag=ownership_fight",
+                "provider=google",
+                "assignee=reader",
+            ),
             *("sort=newest", "status=all&sort=oldest", "status=all&sort=most_seen", f"workspace={workspace}"),
             *("workspace=team1/*", f"status=all&kind=drift&open_on={day}", f"status=resolved&resolved_since={day}"),
             *("q=bucket", "status=all&q=bucket", f"status=all&q={rare}", "status=all&q=rate+exceeded"),
-            *("q=nowhere", "status=all&q=nowhere"),
+            *("q=nowhere", "status=all&q=nowhere", "status=withdrawn", "status=all&flag=partial_apply"),
+            *(f"status=all&kind=perpetual&open_on={today}", "status=all&provider=aws&resource_type=aws_queue"),
         ],
         shared.get_absolute_url(): [""],
         error.get_absolute_url(): [""],
@@ -52,7 +61,7 @@ def addresses():
             *("", f"workspace={workspace}", "workspace=team1/*", "result=apply_failed", "result=noise", "stage=init"),
             *("result=unknown", f"result=applied&day={day}", f"finding={error.pk}", "provider=google&version=5.1.0"),
             *("provider=aws&showed=error", f"provider=aws&showed=error&category=quota&day={day}", "category=network"),
-            "provider=nowhere",
+            *("provider=nowhere", "provider=google&showed=trouble", "stage=apply"),
         ],
         run.get_absolute_url(): [""],
         "/uploads/": ["", "status=failed", f"workspace={workspace}"],

@@ -9,7 +9,7 @@ from ninja import Path
 from pydantic import AfterValidator, BaseModel, Field, GetPydanticSchema, model_validator
 from pydantic_core import core_schema
 
-from dashboard.pages.queries.scope import within, workspaces_called
+from dashboard.pages.queries.scope import ids_of, workspaces_called
 from dashboard.trends.periods import DEFAULT_LENGTH, LENGTHS, Period
 from dashboard.trends.sums import Scope
 from ingest.api.auth import TokenRequest
@@ -76,5 +76,5 @@ class InPeriod(InWorkspaces):
 def scope_of(request: TokenRequest, workspace: str | None = None) -> Scope:
     """The workspaces that the token may see, or those of them that are called so. Every query starts from this."""
     token = request.auth
-    covered = Workspace.objects.filter(token.covered("name")) if token.workspace_prefix else None
-    return within(workspaces_called(workspace), covered, "pk") if workspace else covered
+    covered = ids_of(Workspace.objects.filter(token.covered("name"))) if token.workspace_prefix else None
+    return workspaces_called(workspace, covered) if workspace else covered

@@ -7,10 +7,10 @@ from django.db.models import QuerySet, Sum
 
 from dashboard.trends.models import STANDING, Metric, Tally, Total
 from dashboard.trends.periods import Period
-from ingest.models import Workspace
 
-# The workspaces that a query may see; None for all.
-Scope = QuerySet[Workspace] | None
+# The ids of the workspaces that a query may see; None for all. Not a subquery: to choose between the index by workspace
+# and the one by time, the planner must know how many there are.
+Scope = list[int] | None
 
 
 def counts(scope: Scope, **conditions: object) -> QuerySet[Tally] | QuerySet[Total]:

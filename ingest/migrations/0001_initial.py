@@ -1,9 +1,27 @@
+import logging
 import uuid
 
 import django.db.models.deletion
 import django.utils.timezone
+from django.apps.registry import Apps
 from django.conf import settings
-from django.db import migrations, models
+from django.db import DatabaseError, migrations, models, transaction
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
+
+
+def index_search(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
+    """A database's owner may create pg_trgm, where the server has it. Without it a search reads every finding."""
+    if editor.connection.vendor != "postgresql":
+        return
+    try:
+        with transaction.atomic(editor.connection.alias):
+            editor.execute("CREATE EXTENSION IF NOT EXISTS pg_trgm")
+            editor.execute(
+                "CREATE INDEX finding_search ON ingest_finding "
+                "USING gin (search_text gin_trgm_ops, flag_names gin_trgm_ops)"
+            )
+    except DatabaseError:
+        logging.getLogger(__name__).warning("pg_trgm cannot be created, so findings will be searched without an index.")
 
 
 class Migration(migrations.Migration):
@@ -600,6 +618,14 @@ class Migration(migrations.Migration):
             model_name="run",
             index=models.Index(fields=["workspace", "finished_at"], name="run_by_end"),
         ),
+        migrations.AddIndex(
+            model_name="run",
+            index=models.Index(
+                condition=models.Q(("stage", "init"), ("outcome", "unknown"), _connector="OR"),
+                fields=["started_at"],
+                name="run_unusual",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="run",
             constraint=models.UniqueConstraint(fields=("upload", "position"), name="one_run_per_position"),
@@ -611,6 +637,40 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="finding",
             index=models.Index(fields=["status", "last_seen"], name="finding_by_status"),
+        ),
+        migrations.AddIndex(
+            model_name="finding",
+            index=models.Index(fields=["last_seen"], name="finding_by_last_seen"),
+        ),
+        migrations.AddIndex(
+            model_name="finding",
+            index=models.Index(fields=["opened_at"], name="finding_by_opening"),
+        ),
+        migrations.AddIndex(
+            model_name="finding",
+            index=models.Index(fields=["times_seen"], name="finding_by_times_seen"),
+        ),
+        migrations.AddIndex(
+            model_name="finding",
+            index=models.Index(
+                condition=models.Q(("status", "open")), fields=["kind", "opened_at"], name="finding_open"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="finding",
+            index=models.Index(fields=["kind", "resolved_at", "first_seen"], name="finding_by_life"),
+        ),
+        migrations.AddIndex(
+            model_name="finding",
+            index=models.Index(
+                condition=models.Q(("cause", ""), _negated=True), fields=["cause"], name="finding_by_cause"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="finding",
+            index=models.Index(
+                condition=models.Q(("category", ""), _negated=True), fields=["category"], name="finding_by_category"
+            ),
         ),
         migrations.AddIndex(
             model_name="finding",
@@ -632,4 +692,5 @@ class Migration(migrations.Migration):
             model_name="checkpoint",
             index=models.Index(fields=["workspace", "depth"], name="checkpoint_by_depth"),
         ),
+        migrations.RunPython(index_search, migrations.RunPython.noop),
     ]

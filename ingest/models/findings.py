@@ -67,8 +67,16 @@ class Finding(models.Model):
 
     class Meta:
         constraints = (models.UniqueConstraint(fields=["workspace", "key"], name="one_finding_per_key"),)
+        # On Postgres, the migration adds a trigram index on `search_text` and `flag_names`.
         indexes = (
             models.Index(fields=["status", "last_seen"], name="finding_by_status"),
+            models.Index(fields=["last_seen"], name="finding_by_last_seen"),
+            models.Index(fields=["opened_at"], name="finding_by_opening"),
+            models.Index(fields=["times_seen"], name="finding_by_times_seen"),
+            models.Index(fields=["kind", "opened_at"], condition=Q(status="open"), name="finding_open"),
+            models.Index(fields=["kind", "resolved_at", "first_seen"], name="finding_by_life"),
+            models.Index(fields=["cause"], condition=~Q(cause=""), name="finding_by_cause"),
+            models.Index(fields=["category"], condition=~Q(category=""), name="finding_by_category"),
             models.Index(fields=["provider", "status"], name="finding_by_provider"),
             models.Index(fields=["pattern"], name="finding_by_pattern"),
             models.Index(fields=["move_key"], name="finding_by_move"),

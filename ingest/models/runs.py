@@ -1,6 +1,7 @@
 from functools import cached_property
 
 from django.db import models
+from django.db.models import Q
 
 from ingest.models.packing import unpack
 from ingest.models.uploads import Upload
@@ -46,6 +47,8 @@ class Run(models.Model):
         indexes = (
             models.Index(fields=["workspace", *HISTORY_ORDER], name="run_history"),
             models.Index(fields=["workspace", "finished_at"], name="run_by_end"),
+            # Too rare to be found by walking back in time.
+            models.Index(fields=["started_at"], condition=Q(stage="init") | Q(outcome="unknown"), name="run_unusual"),
         )
 
     def __str__(self) -> str:

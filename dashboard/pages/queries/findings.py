@@ -7,7 +7,7 @@ from typing import get_args
 
 import django_filters as filters
 from django.contrib.auth.models import User
-from django.db.models import F, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Count, F, Max, OuterRef, Q, QuerySet, Subquery
 
 from dashboard.pages.queries.scope import within, workspaces_called
 from dashboard.trends.periods import end_of, start_of
@@ -91,11 +91,15 @@ class FindingFilter(filters.FilterSet):  # type: ignore[misc]
         """The findings that the chart of open findings counts for that day."""
         end = end_of(day)
         turns = Event.objects.filter(finding=OuterRef("pk"), type__in=["opened", "reopened", "resolved"], at__lte=end)
-        latest_spell = Q(opened_at__lte=end) & (Q(resolved_at=None) | Q(resolved_at__gt=end))
-        earlier_spell = Q(first_seen__lte=end, opened_at__gt=end, last_turn__in=["opened", "reopened"])
+        rows = rows.filter(Q(resolved_at=None) | Q(resolved_at__gt=end), first_seen__lte=end)
+        # Tells the list where to start, or it would walk back through every finding since. Without the count, Postgres
+        # would take that same walk to find the latest.
+        latest = rows.aggregate(Count("pk"), at=Max("last_seen"))["at"] or end
+        # One that came back later was open then only if its last turn before says so.
+        was_open = Q(opened_at__lte=end) | Q(last_turn__in=["opened", "reopened"])
         return (
             rows.alias(last_turn=Subquery(turns.order_by("-at", "-pk").values("type")[:1]))
-            .filter(latest_spell | earlier_spell, IN_SERVICE | Q(workspace__archived_at__gt=end), muted=False)
+            .filter(was_open, IN_SERVICE | Q(workspace__archived_at__gt=end), last_seen__lte=latest, muted=False)
             .exclude(status=Finding.Status.WITHDRAWN)
         )
 

@@ -1,15 +1,17 @@
 """Lists of runs and uploads, and the runs of one resource."""
 
 from datetime import date
+from typing import Any, NamedTuple
 
 import django_filters as filters
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, Max, Min, OuterRef, QuerySet
 
 from dashboard.pages.queries.scope import within, workspaces_called
 from dashboard.trends.counting import TROUBLE
+from dashboard.trends.models import MAX_KEY, Metric
 from dashboard.trends.periods import end_of, start_of
 from dashboard.trends.results import RESULT, RESULTS
-from dashboard.trends.sums import Scope
+from dashboard.trends.sums import Scope, counts
 from ingest.diagnosis.catalogue import CATEGORIES
 from ingest.models import ProviderUse, Run, RunChange, Sighting, Upload, Workspace
 from ingest.models.packing import index_key
@@ -18,10 +20,19 @@ from ingest.parsing.addresses import without_keys
 Runs = QuerySet[Run]
 
 NO_VERSION = "(not known)"
+
+
+class Showed(NamedTuple):
+    label: str
+    kinds: list[str]
+    # The rollups that count such runs, by provider and version.
+    metrics: list[Metric]
+
+
 SHOWED = {
-    "error": ("With an error", ["error"]),
-    "perpetual": ("With a perpetual diff", ["perpetual"]),
-    "trouble": ("With either", list(TROUBLE)),
+    "error": Showed("With an error", ["error"], [Metric.VERSION_ERRORS]),
+    "perpetual": Showed("With a perpetual diff", ["perpetual"], [Metric.VERSION_PERPETUAL]),
+    "trouble": Showed("With either", list(TROUBLE), [Metric.VERSION_ERRORS, Metric.VERSION_PERPETUAL]),
 }
 
 
@@ -51,18 +62,18 @@ class RunFilter(filters.FilterSet):  # type: ignore[misc]
     )
     since = filters.DateFilter(label="Since", method="from_day")
     day = filters.DateFilter(label="Day", method="on_day")
-    provider = filters.CharFilter(label="Provider", method="using")
-    version = filters.CharFilter(label="Version", method="using")
+    provider = filters.CharFilter(label="Provider", method="later")
+    version = filters.CharFilter(label="Version", method="later")
     showed = filters.ChoiceFilter(
         label="Findings",
-        choices=[(key, label) for key, (label, _) in SHOWED.items()],
+        choices=[(key, showed.label) for key, showed in SHOWED.items()],
         empty_label="With or without findings",
-        method="showing",
+        method="later",
     )
     category = filters.ChoiceFilter(
-        label="Category", choices=[(c.slug, c.title) for c in CATEGORIES.values()], method="showing"
+        label="Category", choices=[(c.slug, c.title) for c in CATEGORIES.values()], method="later"
     )
-    finding = filters.NumberFilter(label="Finding", method="showing", min_value=1, max_value=2**62, decimal_places=0)
+    finding = filters.NumberFilter(label="Finding", method="later", min_value=1, max_value=2**62, decimal_places=0)
 
     def in_workspace(self, rows: Runs, name: str, text: str) -> Runs:
         return within(rows, workspaces_called(text))
@@ -76,22 +87,43 @@ class RunFilter(filters.FilterSet):  # type: ignore[misc]
     def on_day(self, rows: Runs, name: str, day: date) -> Runs:
         return rows.filter(started_at__range=(start_of(day), end_of(day)))
 
-    def using(self, rows: Runs, name: str, value: str) -> Runs:
-        given = self._given("provider", "version")
-        if given.get("version") == NO_VERSION:
-            given["version"] = ""
-        return rows.filter(Exists(ProviderUse.objects.filter(run=OuterRef("pk"), **given)))
+    def later(self, rows: Runs, name: str, value: object) -> Runs:
+        """These filters bear on each other, so `filter_queryset` applies them together."""
+        return rows
 
-    def showing(self, rows: Runs, name: str, value: object) -> Runs:
-        """The provider, the kind and the category are those of one finding."""
-        given = {f"finding__{field}": value for field, value in self._given("provider", "category").items()}
-        given |= self._given("finding")
-        if showed := self.form.cleaned_data.get("showed"):
-            given["finding__kind__in"] = SHOWED[showed][1]
-        return rows.filter(Exists(Sighting.objects.filter(run=OuterRef("pk"), **given)))
+    def filter_queryset(self, queryset: Runs) -> Runs:
+        rows: Runs = super().filter_queryset(queryset)
+        used, showed = self._given("provider", "version"), SHOWED.get(self.form.cleaned_data.get("showed"))
+        if used.get("version") == NO_VERSION:
+            used["version"] = ""
+        if used:
+            rows = rows.filter(Exists(ProviderUse.objects.filter(run=OuterRef("pk"), **used)))
+        if showed or self._given("category", "finding"):
+            # The provider, the kind and the category are those of one finding.
+            seen = {f"finding__{field}": value for field, value in self._given("provider", "category").items()}
+            seen |= self._given("finding") | ({"finding__kind__in": showed.kinds} if showed else {})
+            rows = rows.filter(Exists(Sighting.objects.filter(run=OuterRef("pk"), **seen)))
+        if "provider" in used and not self._given("day", "finding"):
+            return _on_counted_days(rows, showed.metrics if showed else [Metric.VERSION_RUNS], **used)
+        return rows
 
-    def _given(self, *names: str) -> dict[str, object]:
+    def _given(self, *names: str) -> dict[str, Any]:
         return {name: value for name in names if (value := self.form.cleaned_data.get(name))}
+
+
+def _on_counted_days(rows: Runs, metrics: list[Metric], provider: str, version: str | None = None) -> Runs:
+    """The same rows, found without walking back through every run since a provider or version was last used."""
+    uncounted = dict(Workspace.objects.filter(trends_stale_from__isnull=False).values_list("pk", "trends_stale_from"))
+    if (
+        uncounted
+        and rows.filter(workspace__in=uncounted, started_at__gte=min(filter(None, uncounted.values()))).exists()
+    ):
+        return rows
+    counted = counts(None, metric__in=metrics, subject=provider)
+    if version is not None:
+        counted = counted.filter(key=version[:MAX_KEY])
+    first, last = counted.aggregate(Min("day"), Max("day")).values()
+    return rows.filter(started_at__range=(start_of(first), end_of(last))) if last else rows.none()
 
 
 class UploadFilter(filters.FilterSet):  # type: ignore[misc]

@@ -1,4 +1,3 @@
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
@@ -41,7 +40,7 @@ def setup(request: HttpRequest) -> HttpResponse:
 
 def trends_context(period: Period, workspace: Workspace | None = None) -> dict[str, object]:
     """The figures and charts of one workspace or of all."""
-    scope: QuerySet[Workspace] | None = Workspace.objects.filter(pk=workspace.pk) if workspace else None
+    scope = [workspace.pk] if workspace else None
     filters = {"workspace": workspace.name} if workspace else {}
     return {
         "period": period,
