@@ -101,12 +101,9 @@ def _checkpoint_before(workspace: Workspace, dirty_from: datetime) -> Checkpoint
         tracker_version=tracker.VERSION,
         fingerprint_version=fingerprints.VERSION,
     )
-    return (
-        usable.select_related("run")
-        .only("run__tiebreak", "started_at", "depth", "packed_memory")
-        .order_by("-depth")
-        .first()
-    )
+    # A column left out here would be fetched later, when another worker may have deleted the row.
+    columns = ("workspace", "run__tiebreak", "started_at", "depth", "packed_memory")
+    return usable.select_related("run").only(*columns).order_by("-depth").first()
 
 
 def _history(workspace: Workspace, start: Checkpoint | None, dirty_from: datetime) -> list[tuple[Run, records.Step]]:
@@ -120,7 +117,7 @@ def _history(workspace: Workspace, start: Checkpoint | None, dirty_from: datetim
     still_applying = []
     # The checkpoint lies before all that overlaps the dirty part, but maybe not all that overlaps the runs between.
     if start and history and history[0][0].started_at < dirty_from:
-        earlier = workspace.runs.filter(stage="apply", finished_at__gt=history[0][0].started_at)
+        earlier = workspace.runs.filter(stage="apply", finished_at__gte=history[0][0].started_at)
         still_applying = steps(earlier.exclude(pk__in=runs_after(workspace, start)))
     mark_overlaps([step for _, step in still_applying + history])
     return history

@@ -47,6 +47,9 @@ def _stands(finding: Finding) -> bool:
 
 
 def _set_rival(finding: Finding, rival_id: int | None) -> None:
-    if finding.record and rival_id != finding.rival_id:
-        unchanged = Finding.objects.filter(pk=finding.pk, record_json=finding.record_json)
-        unchanged.update(rival=rival_id, flag_names=flag_names(finding.record, has_rival=rival_id is not None))
+    if finding.record is None:
+        return
+    # The flag can be wrong while the rival is right, where a replay wrote it just as the other side set the rival.
+    flags = flag_names(finding.record, has_rival=rival_id is not None)
+    if (rival_id, flags) != (finding.rival_id, finding.flag_names):
+        Finding.objects.filter(pk=finding.pk, record_json=finding.record_json).update(rival=rival_id, flag_names=flags)

@@ -1,5 +1,7 @@
 """Brings a dirty workspace's findings in line with its history."""
 
+from contextlib import suppress
+
 from django.db import transaction
 
 from ingest import silence
@@ -7,7 +9,7 @@ from ingest.models import Assessment, Checkpoint, Event, Finding, ProviderUse, S
 from ingest.pipeline.findings import store_findings
 from ingest.pipeline.notices import announce, news_of
 from ingest.pipeline.regrouping import regroup
-from ingest.pipeline.replay import CHECKPOINT_EVERY, Replay, replay_history, runs_after
+from ingest.pipeline.replay import CHECKPOINT_EVERY, Replay, UntrackableError, replay_history, runs_after
 from ingest.pipeline.rivals import match_rivals
 from ingest.triage import overlay
 
@@ -16,13 +18,16 @@ def settle(workspace_id: int) -> None:
     seen = Workspace.objects.filter(pk=workspace_id).first()
     if seen is None or seen.dirty_from is None:
         return
-    # Worked out before the lock is taken, which on SQLite holds up every other write.
-    replay = replay_history(seen, seen.dirty_from)
+    # Worked out before the lock is taken, which on SQLite holds up every other write. A run may be purged meanwhile,
+    # so only a failure under the lock counts.
+    replay = None
+    with suppress(UntrackableError, KeyError):
+        replay = replay_history(seen, seen.dirty_from)
     with transaction.atomic():
         workspace = Workspace.objects.select_for_update(no_key=True).filter(pk=workspace_id).first()
         if workspace is None or workspace.dirty_from is None:
             return
-        if workspace.edition != seen.edition:
+        if replay is None or workspace.edition != seen.edition:
             replay = replay_history(workspace, workspace.dirty_from)
         changed = _store(workspace, replay)
     match_rivals(changed)
@@ -30,9 +35,12 @@ def settle(workspace_id: int) -> None:
 
 def _store(workspace: Workspace, replay: Replay) -> list[Finding]:
     """Returns the findings that changed."""
-    known = _discard_replayed(workspace, replay)
-    if replay.start is None:
-        regroup(workspace, replay.memory.findings)
+    runs = runs_after(workspace, replay.start)
+    known = set(runs.filter(assessment__isnull=False).values_list("pk", flat=True))
+    if known:
+        regroup(workspace, replay)
+        for model in (Assessment, Checkpoint, Event, ProviderUse, Sighting, VersionChange):
+            model._default_manager.filter(run__in=runs).delete()
     finding_ids, changed = store_findings(workspace, replay)
     _store_runs(replay, finding_ids)
     upgraded = _store_workspace(workspace, replay)
@@ -43,19 +51,6 @@ def _store(workspace: Workspace, replay: Replay) -> list[Finding]:
     if workspace.expected_interval:
         silence.judge(workspace)
     return rows
-
-
-def _discard_replayed(workspace: Workspace, replay: Replay) -> set[int]:
-    """Delete what earlier replays made of these runs. Returns the runs that had been tracked before."""
-    runs = runs_after(workspace, replay.start)
-    known = set(Assessment.objects.filter(run__in=runs).values_list("run", flat=True))
-    if known:
-        for model in (Assessment, Checkpoint, Event, ProviderUse, Sighting, VersionChange):
-            model._default_manager.filter(run__in=runs).delete()
-    # Between the regular checkpoints only the latest is kept.
-    if replay.start and replay.checkpoints and replay.start.depth % CHECKPOINT_EVERY:
-        Checkpoint.objects.filter(pk=replay.start.pk).delete()
-    return known
 
 
 def _store_runs(replay: Replay, finding_ids: dict[str, int]) -> None:
@@ -78,6 +73,9 @@ def _store_runs(replay: Replay, finding_ids: dict[str, int]) -> None:
     ProviderUse.objects.bulk_create((use for each in replay.runs for use in each.provider_uses), batch_size=1000)
     VersionChange.objects.bulk_create(change for each in replay.runs for change in each.version_changes)
     Checkpoint.objects.bulk_create(replay.checkpoints, batch_size=10)
+    # Between the regular checkpoints only the latest is kept.
+    if replay.start and replay.checkpoints and replay.start.depth % CHECKPOINT_EVERY:
+        Checkpoint.objects.filter(pk=replay.start.pk).delete()
 
 
 def _store_workspace(workspace: Workspace, replay: Replay) -> bool:

@@ -109,8 +109,8 @@ class Value(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     run: int
     # A checksum of each scalar, with the keys that lead to it. Null has none.
     marks: tuple[int, ...] = ()
-    # For a lone scalar: a checksum that its other spellings share.
-    likeness: int = 0
+    # For a lone scalar, or each in a whole list of them: a checksum that its other spellings share.
+    likenesses: tuple[int, ...] = ()
     # Whether the attribute holds more than the marks tell.
     partial: bool = False
     # Whether it is a list of several members, whose scalars the marks mix up.

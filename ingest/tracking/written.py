@@ -22,7 +22,7 @@ def remember_write(memory: Memory, change: Change, run: int, *, shown: bool) -> 
         memory.resources[change.address] = Resource(created=run if created else None)
     values = memory.resources[change.address].values
     for name, leaves in by_attribute(change.leaves).items():
-        values[name] = _to_value(leaves, run, created=created)
+        values[name] = _to_value(leaves, run, values.get(name), created=created)
 
 
 def forget_value(memory: Memory, address: str, attribute: str) -> None:
@@ -74,27 +74,51 @@ def is_restored(value: Value, diff: Diff) -> bool:
 
 def is_lost(value: Value, diff: Diff) -> bool:
     """Whether the remote has another value than was written, and not just the provider's spelling of it."""
-    return bool(value.likeness) and _is_scalar(diff.leaves) and _likeness(diff.leaves[0].before) != value.likeness
+    if _is_list(diff.leaves):
+        remote = [_likeness(leaf.before) for leaf in diff.leaves if _is_set(leaf.before)]
+    else:
+        remote = [_likeness(diff.leaves[0].before)] if _is_scalar(diff.leaves) else []
+    return bool(value.likenesses) and not set(remote).issubset(value.likenesses)
 
 
 def is_superseded(value: Value, diff: Diff) -> bool:
     """Whether another value is wanted than was written, and not just another spelling of it."""
     wanted = _likeness(diff.leaves[0].after) if _is_scalar(diff.leaves) else 0
-    return bool(wanted and value.likeness) and wanted != value.likeness
+    return bool(wanted and value.likenesses) and wanted not in value.likenesses
 
 
-def _to_value(leaves: list[Leaf], run: int, *, created: bool) -> Value | None:
+def _to_value(leaves: list[Leaf], run: int, earlier: Value | None, *, created: bool) -> Value | None:
     marks = tuple(sorted(_after(leaves)))
     scalar = _is_scalar(leaves)
     partial = not (scalar or created) or any(is_hidden(leaf) and leaf.after is None for leaf in leaves)
-    if partial and not marks:
+    likenesses = _likenesses(leaves, earlier, created=created)
+    if partial and not marks and not likenesses:
         return None
     several = not scalar and (not created or any(type(step) is int and step for leaf in leaves for step in leaf.path))
-    return Value(run, marks, _likeness(leaves[0].after) if scalar else 0, partial, several)
+    return Value(run, marks, likenesses, partial, several)
+
+
+def _likenesses(leaves: list[Leaf], earlier: Value | None, *, created: bool) -> tuple[int, ...]:
+    """Of all that the attribute now holds, or else of nothing."""
+    if _is_scalar(leaves) or (created and _is_list(leaves)):
+        kept = set()
+    elif _is_list(leaves) and earlier and earlier.likenesses:
+        # An update shows only the members that come and go.
+        kept = set(earlier.likenesses) - {_likeness(leaf.before) for leaf in leaves}
+    else:
+        return ()
+    held = kept | {_likeness(leaf.after) for leaf in leaves if _is_set(leaf.after)}
+    return () if 0 in held else tuple(sorted(held))
 
 
 def _is_scalar(leaves: list[Leaf]) -> bool:
     return len(leaves) == 1 and len(leaves[0].path) == leaves[0].depth and not is_hidden(leaves[0])
+
+
+def _is_list(leaves: list[Leaf]) -> bool:
+    return all(
+        len(leaf.path) == leaf.depth + 1 and type(leaf.path[-1]) is int and not is_hidden(leaf) for leaf in leaves
+    )
 
 
 def _before(diff: Diff) -> set[int]:

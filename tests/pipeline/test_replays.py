@@ -1,16 +1,26 @@
+import sys
+
+import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from ingest import triage, workspaces
-from ingest.models import Checkpoint, Finding, Notice, Workspace
-from ingest.pipeline import queue
+from ingest.models import Checkpoint, Finding, Notice, Run, Triage, Upload, Workspace
+from ingest.pipeline import queue, replay, settle
+from ingest.pipeline.reading import read_and_store, store_runs
 from ingest.pipeline.replay import CHECKPOINT_EVERY
 from ingest.tracking import tracker
+from ingest.upkeep.purging import purge_upload
 from tests import logs
 
 
 def spoken():
     return list(Notice.objects.filter(quiet=False).order_by("pk").values_list("type", flat=True))
+
+
+def read(response):
+    """Stores an upload's runs, and leaves them to be tracked."""
+    read_and_store(Upload.objects.defer(None).get(pk=response.json()["id"]))
 
 
 def count_tracked(monkeypatch):
@@ -139,3 +149,105 @@ class TestNotices:
             upload(log, exit_code=exit_code)
 
         assert spoken() == ["error", "resolved", "error", "regression"]
+
+
+class TestRaces:
+    """Something else happens in the midst of a replay, which holds no lock."""
+
+    @pytest.fixture
+    def meanwhile(self, monkeypatch):
+        def meanwhile(happen, before="_history"):
+            original = getattr(replay, before)
+
+            def interrupted(*arguments):
+                monkeypatch.setattr(replay, before, original)
+                happen()
+                return original(*arguments)
+
+            monkeypatch.setattr(replay, before, interrupted)
+
+        return meanwhile
+
+    def test_another_worker_replays_the_same_runs(self, upload, meanwhile):
+        upload(logs.apply(), commit="c1")
+        meanwhile(queue.recover)
+
+        assert upload(logs.plan(), commit="c1")["status"] == "processed"
+        assert (Finding.objects.get().times_seen, spoken()) == (1, ["confirmed"])
+
+    def test_a_late_run_disproves_what_the_replay_is_about_to_store(self, upload, send, meanwhile, ago):
+        upload(logs.apply(), commit="c1", started_at=ago(minutes=30))
+        meanwhile(lambda: read(send(logs.CLEAN, commit="c1", started_at=ago(minutes=20))), before="_facts")
+
+        upload(logs.plan(), commit="c1", started_at=ago(minutes=10))
+
+        assert (Finding.objects.get().kind, spoken()) == ("drift", ["drift"])
+
+    def test_a_run_that_the_replay_needs_is_purged(self, upload, meanwhile):
+        plan = upload(logs.plan(), commit="c1")
+        meanwhile(lambda: purge_upload(Upload.objects.get(pk=plan["id"])), before="_load_facts")
+        progress = logs.apply().removeprefix(logs.plan())
+
+        assert upload(progress, commit="c1")["status"] == "processed"
+
+    def test_a_worker_that_dies_while_storing_has_told_nobody(self, upload, monkeypatch):
+        upload(logs.apply(), commit="c1")
+        announce = settle.announce
+        monkeypatch.setattr(settle, "announce", lambda *arguments: sys.exit(announce(*arguments)))
+        with pytest.raises(SystemExit):
+            upload(logs.plan(), commit="c1")
+        assert spoken() == []
+
+        monkeypatch.undo()
+        queue.recover()
+        assert spoken() == ["confirmed"]
+
+
+def test_a_checkpoint_between_an_apply_and_a_plan_that_began_with_it_changes_nothing(upload, ago):
+    upload(logs.apply(), commit="c1", started_at=ago(minutes=30))
+    upload(logs.plan(), commit="c1", started_at=ago(minutes=30))
+    Run.objects.filter(stage="apply").update(tiebreak="0")
+    workspaces.replay_whole(Workspace.objects.get())
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(replay, "CHECKPOINT_EVERY", 1)
+        queue.recover()
+    Checkpoint.objects.filter(depth=2).delete()
+
+    upload(logs.plan(names=["db"]), commit="c2")
+
+    assert not Finding.objects.exists()
+
+
+def test_the_mute_of_an_error_that_leaves_the_history_does_not_pass_to_another(upload):
+    upload(logs.failure(), exit_code=1)
+    purged = upload(logs.failure("waiting for rule: context deadline exceeded"), exit_code=1)
+    triage.mute(Finding.objects.get(category="timeout"), "admin")
+    upload(logs.failure(), exit_code=1)
+
+    purge_upload(Upload.objects.get(pk=purged["id"]))
+
+    assert list(Triage.objects.filter(finding__category="permission")) == []
+
+
+def test_an_upload_that_follows_the_last_costs_few_queries(perpetual, send, django_assert_max_num_queries):
+    perpetual()
+    read(send(logs.plan(), commit="c1"))
+    workspace = Workspace.objects.get()
+
+    with django_assert_max_num_queries(21):
+        settle.settle(workspace.pk)
+
+
+def test_an_error_that_is_regrouped_late_in_a_history_keeps_its_id(upload, monkeypatch):
+    upload(logs.CLEAN)
+    upload(logs.failure(), exit_code=1)
+    monkeypatch.setattr(replay, "CHECKPOINT_EVERY", 1)
+    workspaces.replay_whole(Workspace.objects.get())
+    queue.recover()
+    finding, run = Finding.objects.get(), Run.objects.get(error_count=1)
+    run.facts.errors[0].fingerprint = "read better"
+
+    store_runs(run.upload, [run.facts])
+    queue.recover()
+
+    assert Finding.objects.values_list("pk", "pattern").get() == (finding.pk, "read better")

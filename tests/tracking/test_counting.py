@@ -264,36 +264,3 @@ def test_plan_in_an_apply_that_began_during_another_proves_nothing_but_its_apply
 
     workspace.plan(update(DISK, size=(1, 2)))
     assert workspace.verdicts == {f"{DISK} size": "perpetual"}
-
-
-def test_plan_in_an_apply_that_began_during_another_proves_nothing_but_its_apply_counts():
-    change = update(size=(1, 2))
-    workspace = Workspace()
-    workspace.apply(change)
-    workspace.send(apply_run(change, update(DISK, size=(1, 2))), overlaps=True)
-    assert workspace.verdicts == {}
-
-    workspace.plan(update(DISK, size=(1, 2)))
-    assert workspace.verdicts == {f"{DISK} size": "perpetual"}
-
-
-def test_plan_in_an_apply_that_began_during_another_proves_nothing_but_its_apply_counts():
-    change = update(size=(1, 2))
-    workspace = Workspace()
-    workspace.apply(change)
-    workspace.send(apply_run(change, update(DISK, size=(1, 2))), overlaps=True)
-    assert workspace.verdicts == {}
-
-    workspace.plan(update(DISK, size=(1, 2)))
-    assert workspace.verdicts == {f"{DISK} size": "perpetual"}
-
-
-def test_plan_in_an_apply_that_began_during_another_proves_nothing_but_its_apply_counts():
-    change = update(size=(1, 2))
-    workspace = Workspace()
-    workspace.apply(change)
-    workspace.send(apply_run(change, update(DISK, size=(1, 2))), overlaps=True)
-    assert workspace.verdicts == {}
-
-    workspace.plan(update(DISK, size=(1, 2)))
-    assert workspace.verdicts == {f"{DISK} size": "perpetual"}

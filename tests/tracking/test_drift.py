@@ -229,3 +229,21 @@ def test_value_that_a_failed_apply_left_in_the_state_is_not_drift():
     workspace.plan(change, drift=[update(size=(2, 1))])
 
     assert workspace.verdicts == {SIZE: "unapplied", "permission": "error"}
+
+
+@pytest.mark.parametrize(("leaving", "verdicts"), [("0.0.0.0/0", ["drift"]), ("office", []), ("OFFICE", [])])
+def test_member_that_was_never_written_to_a_list_is_drift_at_any_commit(leaving, verdicts):
+    workspace = settled(create(sources=["10.0.0.0/8", "office"]))
+    workspace.plan(update(sources=(["10.0.0.0/8", leaving], ["10.0.0.0/8"])), commit="b")
+
+    assert list(workspace.verdicts.values()) == verdicts
+
+
+@pytest.mark.parametrize(("leaving", "verdicts"), [("a", ["drift"]), ("b", []), ("c", [])])
+def test_members_of_a_list_are_followed_through_updates(leaving, verdicts):
+    workspace = settled(create(sources=["a", "b", "z"]))
+    workspace.apply(update(sources=(["a", "b", "z"], ["b", "c", "z"])), commit="b")
+    workspace.plan()
+    workspace.plan(update(sources=([leaving, "z"], ["z"])), commit="c")
+
+    assert list(workspace.verdicts.values()) == verdicts

@@ -120,8 +120,8 @@ def test_failing_to_write_a_value_that_was_never_written_is_no_try():
     assert workspace.verdicts[f"{QUEUE} timeout"] == "unapplied"
 
 
-def test_confirmed_block_stays_confirmed_beside_a_deployment():
+def test_confirmed_block_stays_confirmed_beside_a_requested_replacement():
     workspace = confirmed(update(DISK, rule=([{"id": "a"}], [{"id": UNKNOWN}])))
-    workspace.plan(deploy(1), update(DISK, rule=([{"zone": "b"}], [{"zone": UNKNOWN}])))
+    workspace.plan(replacement(reason="replace_by_request"), update(DISK, rule=([{"zone": "b"}], [{"zone": UNKNOWN}])))
 
     assert workspace.verdicts == {f"{DISK} rule": "perpetual"}
