@@ -46,8 +46,8 @@ class Place(Struct, gc=False):
         return Place(self.path, self.depth, self.encoded_at, self.member_at, self.label, True)
 
     def named(self, name: Any) -> "Place":
-        """Inside an object whose `name`, which a text plan never hides, is this."""
-        if not self.depth or type(name) is not str or not name:
+        """Inside an object whose `name`, which a text plan never hides, is this. Only a one-line name counts."""
+        if not self.depth or type(name) is not str or not name or name[0] in "{[" or "\n" in name:
             return self
         # Too short to give away a name that is a secret.
         label = crc32(name.encode()) % 0xFFFF + 1

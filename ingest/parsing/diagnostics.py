@@ -23,7 +23,7 @@ _FOREIGN = re.compile(
     r"|\$ |\+ [a-z]|\[\.\.\.\]$|Finished: [A-Z]++$"
     r"|ERROR: (?:Job failed|script returned)|ERRO\[|Cleaning up |Post job cleanup|Uploading artifacts"
     r"|Running after_script|exit status \d++$|Operation failed: |make(?:\[\d++\])?: \*|Releasing state lock\. |─{20}"
-    r"|Exited with code|Build step '|\^\^\^ \+\+\+|~~~ |🚨 |At line:\d|❯❯ |\[A plan or state in JSON"
+    r"|Exited with code|Build step '|\^\^\^ \+\+\+|~~~ |(?:---|\+\+\+) :\w|🚨 |At line:\d|❯❯ |\[A plan or state in JSON"
 )
 _GO_FRAME = re.compile(r"goroutine \d|\)$|\.go:\d")
 _UNBROKEN = ("Lock Info:", "---", "* ", "- ")

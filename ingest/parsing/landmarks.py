@@ -56,7 +56,7 @@ _LANDMARKS = {
     "refresh_only": r"This is a refresh-only plan|Would you like to update the \w++ state",
     "deferred": r"Note: This is a partial plan|No current changes\. ",
     "targeted": r"Note: You used the -(?:target|exclude) option",
-    "totals": r"Plan: (?:\d++ to \w++, )++\d++ to (?:destroy|forget)\.",
+    "totals": r"Plan: (?:\d++ to \w++, )++\d++ to \w++\.",
     "no_changes": (
         r"No changes\. (?:Your infrastructure (?:still )?matches the configuration|Infrastructure is up-to-date"
         r"|No objects need to be destroyed)"

@@ -92,7 +92,7 @@ def _object(place: Place, entries: list[Line], inherited: str, leaves: list[Leaf
             blocks.setdefault(name, []).append(entry)
         elif mark or entry.opens or entry.target is not NOTHING:
             inner = place.key(name)
-            _entry(inner.block() if name == TIMEOUTS else inner, entry, mark, leaves)
+            _entry(inner.block() if inner.path == (TIMEOUTS,) else inner, entry, mark, leaves)
     for name, siblings in blocks.items():
         _blocks(place.key(name).block(), siblings, inherited, leaves)
 

@@ -1,17 +1,13 @@
-"""Gathers the strings that a JSON plan marks as sensitive, so that their unmarked copies can be found."""
+"""Gathers the strings that a JSON plan marks as sensitive or configures under a secret's name, to find their copies."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
 from msgspec import Raw
 
 from ingest.parsing.plan_schema import Module, Plan
+from ingest.parsing.redaction.names import Secrecy, is_secret, secrecy
 from ingest.parsing.values import load
-
-# A provider's arguments have no masks, so only their names tell.
-_CREDENTIAL = re.compile(r"password|passwd|passphrase|secret|token|credential|(?:api|access|private|client)_?key|^key$")
-_NOT_THE_VALUE = re.compile(r"_(?:file|files|path|url|uri|endpoint|id|name|type|ttl)$")
 
 
 def marked_strings(plan: Plan, max_depth: int) -> set[str]:
@@ -22,10 +18,9 @@ def marked_strings(plan: Plan, max_depth: int) -> set[str]:
     for value in _declared(plan):
         found.update(_under(load(value, max_depth), True))
     for expression in _sensitive_arguments(plan.configuration.root_module):
-        found.update(_constants(load(expression, max_depth), secret=True))
-    for provider in plan.configuration.provider_config.values():
-        expressions = {name: load(expression, max_depth) for name, expression in provider.expressions.items()}
-        found.update(_constants(expressions, secret=False))
+        found.update(_constants(load(expression, max_depth)))
+    for name, value in _inputs_and_outputs(plan):
+        found.update(_named(load(value, max_depth), secrecy(name)))
     return found - {""}
 
 
@@ -69,14 +64,30 @@ def _under(value: Any, mask: Any) -> Iterator[str]:
             yield from _under(item, inner)
 
 
-def _constants(expression: Any, *, secret: bool) -> Iterator[str]:
-    if isinstance(expression, str) and secret:
-        yield expression
-    elif isinstance(expression, list):
-        for item in expression:
-            yield from _constants(item, secret=secret)
-    elif isinstance(expression, dict):
-        for name, item in expression.items():
+def _inputs_and_outputs(plan: Plan) -> Iterator[tuple[str, Raw]]:
+    """These are in no diff and may have no mark, so only their names tell."""
+    yield from ((name, variable.value) for name, variable in plan.variables.items())
+    for values in filter(None, (plan.prior_state.values, plan.planned_values, plan.values)):
+        yield from ((name, output.value) for name, output in values.outputs.items())
+    for provider in plan.configuration.provider_config.values():
+        yield from provider.expressions.items()
+    for module in plan.configuration.root_module.walk():
+        yield from ((name, variable.default) for name, variable in module.variables.items())
+        for call in module.module_calls.values():
+            yield from call.expressions.items()
+
+
+def _constants(expression: Any) -> Iterator[str]:
+    return _under(expression.get("constant_value"), True) if isinstance(expression, dict) else iter(())
+
+
+def _named(value: Any, level: Secrecy) -> Iterator[str]:
+    if isinstance(value, str) and is_secret(value, level):
+        yield value
+    elif isinstance(value, list):
+        for item in value:
+            yield from _named(item, level)
+    elif isinstance(value, dict):
+        for name, item in value.items():
             if name != "references":
-                named = bool(_CREDENTIAL.search(name.lower())) and not _NOT_THE_VALUE.search(name)
-                yield from _constants(item, secret=secret or named)
+                yield from _named(item, level if name == "constant_value" else secrecy(name, level))

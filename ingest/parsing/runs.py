@@ -125,7 +125,8 @@ def _plan_gap(draft: Draft, *, failed: bool) -> str:
         return "The plan is refresh-only."
     if not _adds_up(draft, draft.totals):
         return "The changes that were read do not add up to the plan's own count."
-    return "" if draft.changes or draft.outputs or draft.says_no_changes else "The plan was not understood."
+    is_explained = draft.changes or draft.outputs or draft.says_no_changes or draft.totals.get("invoke")
+    return "" if is_explained else "The plan was not understood."
 
 
 def _adds_up(draft: Draft, totals: dict[str, int]) -> bool:

@@ -16,7 +16,7 @@ from ingest.parsing.stream import read_event
 from ingest.parsing.timeline import DEFERRED, TARGETED, Draft, Phase, Timeline
 from ingest.parsing.units import Unit
 
-_TOTAL = re.compile(r"(\d{1,9}) to (add|change|destroy|import|forget)")
+_TOTAL = re.compile(r"(\d{1,9}) to (add|change|destroy|import|forget|invoke)")
 _PLUGIN = re.compile(r"\s*+Stack trace from the (\S++) plugin:")
 _OUTPUT_HEREDOC = re.compile(r"<<(EOT_*+)$")
 # How many lines of standard output may come between those of one box.
@@ -68,7 +68,7 @@ class _Reader:
         is_echo = False  # rather than a group that a script made around real output
         for position in range(self._next, len(self._lines)):
             text = self._lines[position]
-            if text.startswith(("##[group]", "##[endgroup]")):
+            if text.lstrip().startswith(("##[group]", "##[endgroup]")):
                 self._next = position if is_echo else self._next
                 return
             is_echo = is_echo or text == "with:" or text.startswith("shell: ")

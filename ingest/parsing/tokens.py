@@ -89,10 +89,14 @@ _LINE = re.compile(
     ,?\s*+(?P<comment>\#.*)?$""",
     re.VERBOSE,
 )
+_RETYPED_DOCUMENT = re.compile(r"jsonencode\((\[]|\{}) -> (\[]|\{})\)")
+# Old versions never quote the key of an object, whatever it holds.
+_BARE_KEY = re.compile(r'(\s*+(?:[-+~!] )?)([^\s"].{0,200}?|) *= ')
 _COMMENT = re.compile(
     r"\s*+(?:$|# (?:\((?P<hidden>\d{1,9}) unchanged elements? hidden|(?P<concealed>At least one attribute in this)"
     r"|\(\d++ unchanged |so its contents |Warning: this |display in UI |after applying this ))"
 )
+_EXACT = 2**53
 _ESCAPE = re.compile(r"\\(?:x(\w\w)|u(\w{4})|U(\w{8})|(.))")
 _ESCAPED = {"a": "\a", "b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v"}
 
@@ -100,8 +104,10 @@ _ESCAPED = {"a": "\a", "b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v
 def tokenise(text: str) -> Line | None:
     """None for a line that cannot be part of a body."""
     found = _LINE.match(text)
+    if not found and _RETYPED_DOCUMENT.search(text):
+        found = _LINE.match(_RETYPED_DOCUMENT.sub(r"jsonencode(\1) -> jsonencode(\2)", text))
     if not found:
-        return _comment(text)
+        return _comment(text) or _with_bare_key(text)
     mark, _, name, block, key, first, early, second, comment = found.groups()
     value = _value(first)
     line = Line(value, Syntax.NOTHING if second is None else _value(second), column=found.start("start"))
@@ -136,6 +142,15 @@ def _comment(text: str) -> Line | None:
     return Line(Syntax.CONCEALED if found["concealed"] else Syntax.REMARK)
 
 
+def _with_bare_key(text: str) -> Line | None:
+    found = _BARE_KEY.match(text)
+    if not found or not _LINE.match(plain := f"{found[1]}key = {text[found.end() :]}"):
+        return None
+    if line := tokenise(plain):
+        line.name = found[2]
+    return line
+
+
 def _value(term: str) -> Any:
     if term[0] == '"':
         return unquote(term)
@@ -145,7 +160,10 @@ def _value(term: str) -> Any:
         number = int(term) if term.lstrip("-").isdigit() else float(term)
     except ValueError:
         return term
-    return term if number in (math.inf, -math.inf) else number
+    if number in (math.inf, -math.inf):
+        return term
+    # Some versions print a million as 1e+06.
+    return int(number) if abs(number) < _EXACT and number == int(number) else number
 
 
 def _unescape(escape: re.Match[str]) -> str:

@@ -4,28 +4,40 @@ import re
 
 # The patterns start at a line end rather than at `^`, which is several times faster to search for.
 _GITLAB = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z\ [0-9a-f]{2}[OE]"
+_TIME = r"\d\d:\d\d:\d\d(?:\.\d++)?+"
 _GITLAB_CONTINUATION = re.compile(rf"\n{_GITLAB}\+")
 _TIMESTAMP = re.compile(
     rf"""\n(?:
         {_GITLAB}
-        # GitHub and Azure; `gh run view` puts the job and the step first. TF_LOG's own times have three decimals.
+        # GitHub, Azure and CloudWatch; `gh run view` puts the job and the step first.
+        # TF_LOG's own times have three decimals.
       | (?:[^\t\n\ ][^\t\n]{{0,200}}+\t[^\t\n]{{1,200}}+\t)?
-        \d{{4}}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d++)?+(?:Z|[+-]\d\d:\d\d)
+        \d{{4}}-\d\d-\d\dT{_TIME}(?:Z|[+-]\d\d:\d\d)
         (?:(?<!\.\d{{3}}Z)|(?!\ \[(?:TRACE|DEBUG|INFO|WARN|ERROR)\]))
-        # Jenkins, and Buildkite's downloads
-      | \[\d{{4}}-\d\d-\d\d[T\ ]\d\d:\d\d:\d\d(?:\.\d++)?+Z?\]
-    )(?:\ |(?=\n))""",
+        # Jenkins, whose format can be set, and Buildkite's downloads
+      | \[(?:\d{{4}}-\d\d-\d\d[T\ ])?{_TIME}(?:Z|[+-]\d\d:?\d\d)?\]
+      | \d{{4}}-\d\d-\d\d\ {_TIME}
+    )(?:[\ \t]|(?=\n))""",
     re.VERBOSE,
 )
-_ANY_DATE = re.compile(r"-\d\d-\d\d[T ]\d\d:\d\d:\d\d")
+_ANY_TIME = re.compile(r":\d\d:\d\d")
 # Jenkins, copied from the page: the time is followed by one space or by two.
 _CLOCK = re.compile(r"\n\d\d:\d\d:\d\d(?: |(?=\n))")
 _CLOCK_AND_ONE_SPACE = re.compile(r"\n\d\d:\d\d:\d\d \S")
 _CLOCK_AND_TWO_SPACES = re.compile(r"\n\d\d:\d\d:\d\d {0,2}")
 # Before v3, setup-terraform's wrapper printed the whole output a second time, on one line.
 _WRAPPER_COPY = re.compile(r"\n(?:::debug::|##\[debug\]|::set-output name=)std(?:out|err):[^\n]*+")
+# Windows PowerShell reports the first line of standard error as an error of its own.
+_POWERSHELL = re.compile(
+    r"\n(?:terraform|tofu|terragrunt)(?:\.exe)? :(?: |(?=\n))([^\n]*+)\nAt (?:[^\n]*+\n){1,8}?"
+    r" *+\+ FullyQualifiedErrorId : NativeCommandError *+(?:\n *+(?=\n))?"
+)
 
-_DOCUMENT = re.compile(r'\{\s*+"(?:format_version|version)": ?[^,\n]{1,8},\s*+"terraform_version"')
+# With its keys in the tool's order, or sorted.
+_DOCUMENT = re.compile(
+    r'\{\s*+"(?:(?:format_version|version)": ?[^,\n]{1,8},\s*+"terraform_version"|applyable": ?(?:true|false),'
+    r'|configuration": ?\{\s*+"(?:provider_config|root_module)"|checks": ?\[\s*+\{\s*+"address": ?\{)'
+)
 _STATE_DUMP_EVENT = re.compile(r'\n\{"@level":"\w++","@message":"Emergency state dump"[^\n]*+')
 _DOCUMENT_NOTE = "[A plan or state in JSON was printed here. It holds secrets in clear, so it is not kept.]"
 
@@ -33,11 +45,11 @@ _DOCUMENT_NOTE = "[A plan or state in JSON was printed here. It holds secrets in
 def without_ci_prefixes(text: str) -> str:
     """Each prefix goes with one space only: the indentation after it is data."""
     framed = f"\n{text}\n"
-    if _ANY_DATE.search(framed):
+    if _ANY_TIME.search(framed):
         framed = _TIMESTAMP.sub("\n", _GITLAB_CONTINUATION.sub("", framed))
     if _CLOCK.search(framed):
         framed = (_CLOCK if _CLOCK_AND_ONE_SPACE.search(framed) else _CLOCK_AND_TWO_SPACES).sub("\n", framed)
-    framed = _WRAPPER_COPY.sub("", framed)
+    framed = _POWERSHELL.sub(r"\n\1", _WRAPPER_COPY.sub("", framed))
     return _STATE_DUMP_EVENT.sub(f"\n{_DOCUMENT_NOTE}", framed).removeprefix("\n")[:-1]
 
 

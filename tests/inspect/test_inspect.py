@@ -76,7 +76,7 @@ def test_json_has_a_line_for_each_file_even_one_that_is_refused(inspect):
     result = inspect("Dear all,\nhello.\n", error("a_b.c"), options=["--json", "missing.log", "."])
     prose, failed, missing, folder = map(json.loads, result.stdout.splitlines())
 
-    assert "No Terraform or OpenTofu output" in prose["error"]
+    assert "no Terraform or OpenTofu output" in prose["error"]
     assert failed["runs"][0]["errors"][0]["category"] == "api_server_error"
     assert missing == {"file": "missing.log", "error": "No such file or directory."}
     assert folder["error"] == "Is a directory."

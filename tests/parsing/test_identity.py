@@ -37,6 +37,12 @@ def block(name, value):
         ("~ v = <<-EOT\n      one\n  EOT", "one", "one\n"),
         ("~ v = jsonencode( # whitespace changes\n {\n a = 1\n }\n )", '{"a": 1}', '{"a":1}'),
         ('- v = "a" -> null', "a", ""),
+        ("~ v = {\n ~ timeouts = {\n ~ a = 1 -> 2\n }\n }", {"timeouts": {"a": 1}}, {"timeouts": {"a": 2}}),
+        (
+            "~ v {\n  name = <<-EOT\n      a\n      b\n  EOT\n ~ value = 1 -> 2\n }",
+            [block("a\nb", 1)],
+            [block("a\nb", 2)],
+        ),
         ('~ v = [\n - "a",\n + "",\n ]', ["a"], [""]),
     ],
 )

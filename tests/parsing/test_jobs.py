@@ -95,6 +95,16 @@ def test_a_line_of_a_summary_may_start_like_an_error():
     assert (error.summary, error.address) == ("got 500\nError: disk full", "demo_thing.x")
 
 
+def test_powershell_does_not_part_an_error_from_its_apply():
+    record = (
+        "tofu : ╷\nAt line:1 char:1\n+ tofu apply 2>&1\n+ ~~~~~\n    + CategoryInfo : NotSpecified\n"
+        "    + FullyQualifiedErrorId : NativeCommandError\n \n"
+    )
+    apply = run(f"{STARTED}{record}│ Error: got 500\n╵\n")
+
+    assert (apply.changes[0].result, [error.summary for error in apply.errors]) == ("failed", ["got 500"])
+
+
 def test_a_crash_keeps_its_trace():
     trace = "panic: oops\n\ngoroutine 1 [running]:\nmain.f()\n\tmain.go:5 +0x1"
     plugin = "terraform-provider-demo_v1.2.3 plugin"
@@ -173,10 +183,11 @@ def test_a_bad_or_stale_json_plan_does_not_lose_the_log(plan_json):
     assert "plan_json was ignored" in plan.warnings[0].summary
 
 
-@pytest.mark.parametrize("indent", [None, 2])
-def test_a_json_plan_printed_in_a_log_is_used_and_not_kept(indent):
-    plan = json.loads(json_update({"a": "old"}, {"a": "hunter2"}, after_sensitive={"a": True}))
-    parsed = parse(f"{update('~ a = (sensitive value)')}{json.dumps(plan, indent=indent)}\nDone\n".encode())
+@pytest.mark.parametrize("layout", [{}, {"indent": 2}, {"indent": 2, "sort_keys": True}])
+def test_a_json_plan_printed_in_a_log_is_used_and_not_kept(layout):
+    top = {"configuration": {"root_module": {}}}
+    plan = json.loads(json_update({"a": "old"}, {"a": "hunter2"}, after_sensitive={"a": True}, top=top))
+    parsed = parse(f"{update('~ a = (sensitive value)')}{json.dumps(plan, **layout)}\nDone\n".encode())
 
     assert "hunter2" not in parsed.log
     assert parsed.log.endswith("Done\n")
@@ -199,3 +210,16 @@ def test_secrets_are_gathered_wherever_a_plan_marks_them():
         "in-variable",
         "in-output",
     }
+
+
+def test_unmarked_inputs_are_secrets_by_their_names():
+    call = {
+        "expressions": {"api_key": {"constant_value": "in-call"}, "token": {"references": ["var.db"]}},
+        "module": {"variables": {"password": {"default": "in-default"}}},
+    }
+    top = {
+        "variables": {"db": {"value": {"password": "in-variable", "user": "app"}}, "key_name": {"value": "deploy"}},
+        "configuration": {"root_module": {"module_calls": {"m": call}}},
+    }
+
+    assert parse(json_update({}, {}, top=top).encode()).secrets == {"in-call", "in-default", "in-variable"}

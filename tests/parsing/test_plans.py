@@ -15,6 +15,9 @@ from tests.parsing.samples import NO_CHANGES, json_update, leaves, run, update, 
         ('~ a = {\n ~ "k" = {\n ~ b = 1 -> 2\n },\n }', [(("a", "k", "b"), 1, 2)]),
         ('~ a "k" {\n ~ b = 1 -> 2\n }', [(("a", "k", "b"), 1, 2)]),
         ("~ a = [\n # (7 unchanged elements hidden)\n 1,\n + 2,\n ]", [(("a", 8), None, 2)]),
+        ("~ a = 1e+06 -> 2.5e+06", [(("a",), 1_000_000, 2_500_000)]),
+        ("~ a = jsonencode([] -> {})", [(("a",), "[]", "{}")]),
+        ('~ a = {\n + b c = "x = y"\n - d=e = 1\n }', [(("a", "b c"), None, "x = y"), (("a", "d=e"), 1, None)]),
         ("- a {}", [(("a", 0), {}, None)]),
         ("+ a = <<-EOT\n      - x\n      EOT\n  EOT", [(("a",), None, "- x\nEOT")]),
     ],
@@ -73,6 +76,12 @@ def test_a_plan_of_outputs_alone_is_complete():
     plan = run("Changes to Outputs:\n  ~ n = 1 -> 2\n\nYou can apply this plan to save these new output values\n")
 
     assert (plan.outcome, plan.complete, plan.outputs[0].after) == ("changes", True, 2)
+
+
+def test_a_plan_of_actions_alone_has_changes():
+    plan = run("Plan: 0 to add, 0 to change, 0 to destroy. Actions: 1 to invoke.\n")
+
+    assert (plan.outcome, plan.complete) == ("changes", True)
 
 
 def test_an_unknown_value_is_not_a_removal():

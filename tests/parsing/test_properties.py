@@ -32,6 +32,8 @@ WRAPPERS = {
     "gitlab": prefixed("2026-01-02T03:04:05.123456Z 01O "),
     "jenkins": prefixed("[2026-01-02T03:04:05.123Z] \x1b[8mha:////4Mz+/Q==\x1b[0m"),
     "jenkins, copied": prefixed("16:08:27  "),
+    "jenkins, own format": prefixed("[16:08:27] "),
+    "cloudwatch": prefixed("2026-05-12T09:14:22.123+02:00\t"),
     "buildkite": prefixed("\x1b_bk;t=1767323045123\x07"),
     "codebuild": lambda log: f"[Container] 2026/05/12 09:14:22 Running command tofu plan\n{log}\n[Container] Done\n",
     "colour": lambda log: re.sub(r"(?<= )(be|to|=)(?= )", "\x1b[1;38;5;9m\\1\x1b[0m", log),

@@ -16,7 +16,7 @@ _OPERATOR = re.compile(
 )
 # `name = "DB_PASSWORD"`, and then the `value` of the same object.
 _PAIR_NAME = re.compile(r"""(?i:name|key)["']? *+[:=] *+(?:cty\.StringVal\()?["']?[\w./:-]*+$""")
-_PAIR_VALUE = re.compile(r"""[^{}\0]{1,400}?(?<![\w.-])(?i:(?:parameter)?value)(?=["']? *+[:=])""")
+_PAIR_VALUE = re.compile(r"""[^{}\0]{1,400}?(?<![\w.-])(?i:(?:parameter_?|header_)?value)(?=["']? *+[:=])""")
 _NEXT_PAIR = re.compile(r"""\b(?i:name|key)["']? *+[:=]""")
 # `.password: was cty.StringVal("a"), but now cty.StringVal("b")`, which may be wrapped at any space.
 _GAP = r'(?: |\n[^\n"]{0,200}?)'

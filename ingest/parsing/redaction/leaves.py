@@ -12,8 +12,8 @@ from ingest.parsing.redaction.names import CUES, Secrecy, is_secret, secrecy
 from ingest.parsing.redaction.spans import DIGEST, digest, replace, settle, spans_by_line
 
 # An object such as a container's `{name = "DB_PASSWORD", value = "..."}` names its own value.
-_PAIR_NAMES = ("name", "Name", "key", "Key", "ParameterKey")
-_PAIR_VALUES = ("value", "Value", "ParameterValue")
+_PAIR_NAMES = ("name", "Name", "key", "Key", "ParameterKey", "parameter_key", "header_name")
+_PAIR_VALUES = ("value", "Value", "ParameterValue", "parameter_value", "header_value")
 # A smaller number under a secret's name is a count or a duration.
 _SMALLEST_SECRET = 100_000
 _NESTED = frozenset({dict, list})

@@ -21,10 +21,12 @@ def words(text: str) -> frozenset[str]:
 CUES = words("pass pw secret token key cred auth cookie psk _pat")
 
 _SECRET = re.compile(
-    r"(?:password|passwd|passphrase|secret|token|apikey|secretkey|privatekey|credential|credentials)$"
-    r"|^(?:pass|pwd|pw|psk|authorization|cookie)$"
+    r"(?:password|passwd|passphrase|secret|token|apikey|secretkey|privatekey|accesskey|credentials?)$"
+    r"|^(?:(?:db|admin|root|user|ssh|key|store)?pass|passcode|pwd|pw|psk|authorization|cookie)$"
 )
-_SECRET_KEYS = words("api secret private master account shared preshared signing license licence auth hmac sas tls")
+_SECRET_KEYS = words("""
+    api secret private master account shared preshared signing license licence auth hmac sas tls access client
+""")
 _POSSIBLE = words("key keys auth pat creds passwords secrets tokens apikeys")
 # These say how the secret is held: `secret_string`, `private_key_pem`, `password_wo`.
 _FORMS = words("value values string data text plaintext content contents pem openssh pkcs base b wo json material")
@@ -35,11 +37,12 @@ _DESCRIPTIONS = words("""
 """)
 # After one of these, the word names something else: `public_key`, `next_token`, `existingSecret`.
 _QUALIFIERS = {
-    "key": words(
-        "public pub ssh host kms partition hash range sort s object tag cache resource id deposed config state"
-    ),
+    "key": words("""
+        public pub ssh host kms partition hash range sort s object tag cache resource id deposed config state
+        idempotency dedup site
+    """),
     "token": words("next page continuation creation change request idempotency invalid expired missing bad"),
-    "secret": words("existing pull"),
+    "secret": words("existing pull tls"),
 }
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 
@@ -48,7 +51,8 @@ _NOT_A_SECRET = re.compile(
     r"""(?x)
     [*.•xX\s]* | \[(?:MASKED|REDACTED)\] | <<[-~]?\w+ | [|>][-+]? | <[\w -]+>
     | \((?:sensitive|known|write-only)[\w ,-]*\)
-    | (?i:true|false|null|nil|none|yes|no|on|off|enabled|disabled|required|optional|default|auto|custom)
+    | (?i:true|false|null|nil|none|yes|no|on|off|enabled|disabled|required|optional|default|auto|custom|all)
+    | seconds | minutes | hours | days
     | (?i:bearer|basic|jwt|aws_iam|cognito_user_pools|aws4-hmac-sha256)
     | \$\{[^}]*\} | \$[A-Z_]+ | \$\([^)]*\) | \{\{.*\}\} | @Microsoft\.KeyVault\(.*\)
     | arn:aws[\w-]*:\S+ | projects/[^/\s]+/\S+ | /subscriptions/\S+ | alias/\S+
@@ -69,7 +73,7 @@ def secrecy(name: str, parent: Secrecy = Secrecy.NONE) -> Secrecy:
     if not parts:
         return parent
     last, before = parts[-1], parts[-2] if len(parts) > 1 else ""
-    if last in _DESCRIPTIONS or before in _QUALIFIERS.get(last.removesuffix("s"), ()):
+    if last in _DESCRIPTIONS or parts[0] == "checksum" or before in _QUALIFIERS.get(last.removesuffix("s"), ()):
         return Secrecy.NONE
     if name == "PWD" or parts == ["key"]:  # the shell's directory; the key of a tag or an object
         return min(parent, Secrecy.POSSIBLE)

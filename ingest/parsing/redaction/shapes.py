@@ -86,6 +86,15 @@ PLACES = (
     ),
     Shape("Cookie header", ("cookie: ",), rf"(?i)cookie: ++(?=\[?[\w.-]{{1,100}}+=)({_HEADER_VALUE})"),
     Shape("curl's user", (" -u ", " --user "), r""" (?:-u|--user) ["']?[\w.@-]{1,100}+:(?!\d+\s|\$)([^\s"'\\]++)"""),
+    Shape(
+        "A command's -p",
+        ("login ", "sshpass ", "mysql", "mariadb"),
+        r"(?<![\w.-])(?:(?:login|sshpass)(?: [^\s|;&\0]{1,200}+){0,8}? -p |(?:mysql\w{0,9}+|mariadb)"
+        rf"(?: [^\s|;&\0]{{1,200}}+){{0,8}}? -p)(?![\"']?[$*-]|[a-z]++=){_ARGUMENT}",
+    ),
+    Shape("Key in a query string", ("?key=", "&key=", "?code=", "&code="), r"[?&]\w++=((?=[A-Za-z]*+\d)[\w%=-]{16,})"),
+    Shape("GitHub's mask command", ("::add-mask::",), r"::add-mask::(?![$*])([^\s\"'\\\0]++)"),
+    Shape("AWS parameter", ('"SecureString"',), rf'"SecureString",[^{{}}\0]{{0,200}}?"Value": ?"({_STRING_END})'),
     Shape("SQL password", ("password '", "identified by '"), r"(?:PASSWORD|(?i:identified by)) '([^'\n]++)"),
     Shape(
         "-var argument",

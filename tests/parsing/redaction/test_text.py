@@ -69,10 +69,17 @@ NAMED = [
     'password = <<EOT\n§\nEOT\nname = "app"',
     "  token: |\n    §\n  name: app",
     "X-Vault-Token: §",
+    "dbpass=§ ACCESSKEY=§",
+    '  + header_name  = "X-Api-Key"\n  + header_value = "§"',
     "X-Amz-Security-Token: §",
     'tf_http_req_header X-Api-Key="§"',
 ]
 PLACED = [
+    "docker login -u app -p § registry.example.com",
+    "sshpass -p '§' ssh -p 22 host",
+    "/usr/bin/mysql -h db -p§ app",
+    'echo "::add-mask::§"',
+    '{"Name":"/app/db","Type":"SecureString","Value":"§"}',
     "postgres://app:§@db.example.com:5432/app",
     "redis://:§@cache:6379",
     "app:§@tcp(db:3306)/app",
@@ -179,6 +186,9 @@ def test_secret_ends_where_its_syntax_does(text, expected):
         f'secret_version = "{LONG}"',
         "token_ttl = 3600 -> 14400",
         "password_length = 24",
+        'access_token = "minutes"',
+        f'"checksum/secret" = "{LONG}"',
+        "terragrunt --working-dir envs/mysql plan -parallelism=2",
         "encrypted_password = true",
         'secret_arn = "arn:aws:secretsmanager:eu-west-1:111122223333:secret:db-AbC123"',
         'secret = "arn:aws:secretsmanager:eu-west-1:111122223333:secret:db-AbC123"',
@@ -312,3 +322,14 @@ def test_pattern_that_backtracks_ends_in_a_refusal_that_names_it():
 def test_unusable_pattern_is_refused_with_the_reason(pattern, reason):
     with pytest.raises(ValueError, match=reason):
         check_pattern(pattern)
+
+
+def test_random_key_in_a_query_string_is_hidden():
+    assert masked(f"https://a.example/b?key={LONG}&code=404") == "https://a.example/b?key=§&code=404"
+
+
+@pytest.mark.parametrize("opening", ["#!/bin/sh", "#cloud-config"])
+def test_script_in_base64_is_hidden_only_if_it_holds_a_secret(opening):
+    leaky, clean = (base64.b64encode(f"{opening}\n{name}={SECRET}\n".encode()).decode() for name in ("TOKEN", "HOST"))
+
+    assert masked(f'user_data = "{clean}" -> "{leaky}"') == f'user_data = "{clean}" -> "§"'
