@@ -41,6 +41,7 @@ _CODE = (
     r"\b(AADSTS\d+|ORA-\d+|E0000\d{3})\b",
     rf"\b(?:api error|with (?:OData )?error:) {_ENVELOPE}({_WORD}):",
     rf"(?i:\b(?:error[ _]?)?code|__type)_?\"?(?:: ?| ?= ?|>)\"?(?:[45]\d\d-)?{_ENVELOPE}({_WORD})",
+    rf"\bStatus: \"({_CAMEL})\" Code: \"\"",
     rf"(?<![\w.])[45]\d\d-({_CAMEL}|Conflict)\b",
     # After a word, a name in camel case is the user's or the resource type's.
     rf"(?:^|[:,*\")] )(?!{_OPERATION}|{_LABEL})(?:({_CAMEL}|{_ONE_WORD}|[A-Z]{{3,}}+(?:_[A-Z]++)++)):(?: |$)",
@@ -51,7 +52,7 @@ _CODE = (
     r" \(([a-z]++(?:_[a-z]++)++)(?:, \w+)?\)$",
     r"\bSQLSTATE (\w{5})\b",
     r"\b(?:Error )?(\d{4}|\d{6}) \(\w{5}\):",
-    r"\bError (\d{4}):",
+    r"\b(?:Error|Code:) (\d{4})[:,]",
     r"\"code\": ?(\d{4,6})\b",
     r"(?<=[a-z.]) \((\d{4,5})\)$",
 )
@@ -71,6 +72,9 @@ _ATTRIBUTE = (
     r"\bAttribute ([a-z][\w.\[\]]*) (?:must|value|string|list|set|cannot)",
     r"\b(?:minimum field \w+ of \d+|missing required field), \w+\.([\w.]*\w)",
     r"\bField:(\w+) Code:",
+    r"\bField validation for '(\w+)'",
+    r"(?:^|: )([a-z][\w.]*): required field",
+    r"[{\[]\"?:?(?!errors?\b|messages?\b|details?\b|base\b)([a-z]\w*)\"?(?:: ?| ?=> ?)\[\"?[A-Za-z']+ ",
     r"^[\"`]([a-z][\w.]*)[\"`] (?:\(|must|may|can|contains|is an? )",
 )
 

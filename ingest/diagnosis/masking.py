@@ -25,11 +25,13 @@ _VALUE = re.compile(
     | \barn:[^\s"',)]*[^\s"',).:]
     | \b\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.]*(?:Z|\ ?[+-]\d\d:?\d\d)?(?:\ [A-Z]{3,4}\b)?
     | \b(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),?\ )?(?:\d\d?\ )?(?:Jan|Feb|Ma[ry]|Apr|Ju[nl]|Aug|Sep|Oct|Nov|Dec)\ \d+
+    | (?<=\bone\ of\ )\[[^\]]*\] | (?<=,\ got\ )\w+$ | (?<=,\ got:\ )\w+$
+    | (?<=\ value:\ )[\w.\[\]&]+\{.*?\}(?=:\ )                    # a Go value, as Kubernetes prints it
     | (?<=\w=)[\w.-]*\w                                          # a setting's value
     | \((?:[\w ]++:?\ ?\*[ ,/]*+)++\)                         # the parts of an Azure id
     | \b(?!least)[a-z]{0,12}(?:east|west|north|south|central)[a-z]*\b(?![.-]?\w)   # a region
     | \b(?:[A-Z]\w++\ (?:North|South|East|West|Central)\b|(?:North|South|East|West|Central)\ [A-Z]\w++)(?:\ US)?
-    | \bthe\ root\ module\b | \[[a-z]++\]
+    | \bthe\ root\ module\b | \blocalhost\b | \[[a-z_]++\] | \b[\w-]++/(?!\S)
     | \[[0-9a-f]*:[0-9a-f:.]+\]                                  # IPv6
     | (?<![\w.-])[\w.-]++(?:\[(?:\d+|\*)\](?:\.[\w-]+)*+)++        # an address with keys
     | \([^\s()]*\)                                               # a name in parentheses
@@ -38,28 +40,6 @@ _VALUE = re.compile(
     rf"| (?<![\w.-])(?!(?:{_TERMS})\b)(?=[\w.-]*?(?:\d|\w[.-]++\w))\w++(?:[.-]++\w++)*+  # not a plain word",
     re.VERBOSE,
 )
-
-_KINDS = (
-    "account|alias|app|application|balancer|branch|bucket|called|catalog|certificate|channel|chart|client|cluster|"
-    "collection|connection|container|dashboard|database|dataset|datastore|deployment|directory|disk|domain|entity|"
-    "environment|file|firewall|folder|function|gateway|got|group|host|id|identifier|identity|image|index|instance|job|"
-    "key|keypair|label|location|machine|member|module|monitor|name|named|namespace|network|node|object|org|"
-    "organization|owner|path|pipeline|pod|policy|pool|prefix|principal|profile|project|queue|realm|record|region|"
-    "registry|release|repo|repository|resource|role|rule|schema|secret|server|service|site|snapshot|space|stack|stage|"
-    "stream|subnet|table|tag|team|template|tenant|topic|user|username|vault|view|vm|volume|warehouse|workspace|zone"
-)
-_LINKS = (
-    "after|already|and|are|as|at|because|before|but|by|can|cannot|could|did|does|doesn't|exists|failed|for|from|has|"
-    "have|in|is|isn't|may|must|not|of|on|or|should|still|to|under|until|was|were|when|which|while|will|with"
-)
-# Words that follow a kind of object and are not its name.
-_ASPECTS = (
-    r"access|address|capacity|change|count|credential|data|error|format|found|length|limit|password|permission|quota|"
-    r"request|scope|size|state|status|that|the|token|type|update|value|\w{3,}(?:ed|tion|sion|ment|able)"
-)
-_VOCABULARY = re.compile(rf"(?:{_KINDS}|{_ASPECTS})s?|{_LINKS}", re.IGNORECASE)
-_NAME_AFTER_KIND = re.compile(rf"\b(?:{_KINDS}) (?=(\w++)(?: (?:{_LINKS})\b| ?[^\w ']|$))", re.IGNORECASE)
-_DELIMITED_NAME = re.compile(r"""["'(`](\w{3,})["')`]""")
 
 
 def flatten(text: str) -> str:
@@ -74,13 +54,6 @@ def mask(text: str) -> str:
     """Flattened text with only the words of its authors left, so that a bucket named `timeout` means nothing."""
     unquoted = _QUOTED.sub(_mask_quoted, _QUOTED_MESSAGE.sub(_open_message, text))
     return " ".join(_VALUE.sub(MASK, unquoted).split())
-
-
-def mask_bare_names(masked: str, original: str) -> str:
-    """Masks the plain words that `original` shows to be names: they follow a kind of object there, or are quoted."""
-    found = {*_NAME_AFTER_KIND.findall(mask(original)), *_DELIMITED_NAME.findall(original)}
-    names = {name for name in found if not _VOCABULARY.fullmatch(name)}
-    return re.sub(r"\w+", lambda word: MASK if word[0] in names else word[0], masked)
 
 
 def _unescape(escape: re.Match[str]) -> str:

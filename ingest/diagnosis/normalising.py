@@ -3,19 +3,32 @@
 import re
 
 from ingest.diagnosis.clues import REASONS
-from ingest.diagnosis.masking import MASK, MESSAGE_KEY, flatten, mask, mask_bare_names
+from ingest.diagnosis.masking import MASK, MESSAGE_KEY, flatten, mask
+from ingest.diagnosis.names import mask_names
+from ingest.diagnosis.vocabulary import KINDS, is_familiar, parts_of
 from ingest.parsing.addresses import KEY
 from ingest.parsing.facts import Diagnostic
 
-# Past its first sentence, a message gives advice, lists and ids. A first sentence this short says too little.
+# Past its first sentence, a message mostly gives advice, lists and ids. A sentence this short says too little.
 FEW_WORDS = 5
 MAX_WORDS = 30
 
 _INDEX = re.compile(rf"{KEY}|\[cty\.[^\]]*\]|\.\d+\b")
 _WORD = re.compile(r"\w+")
-_SENTENCE_END = re.compile(r"(?<=[.!?]) (?=[A-Z*])")
+_SENTENCE_END = re.compile(r"(?<=[.!?]):? (?=[A-Z*])")
+_ASIDE = re.compile(
+    r"""
+      (?:Please|You|We|For|To|See|If|Try|Retry|Use|Ensure|Check|Make|Visit|Contact|Refer|Set|This|It|Either)\b
+    | (?:[\w*]+\ ){0,2}[\w*]+\ ?[:=-]
+    """,
+    re.VERBOSE,
+)
+_MASKS = re.compile(r"\*(?:[ ,:=<>~!]*\*)+|\([ ,*]*\)")
+_PATH = re.compile(r"""(?:(\w+) )?(?<![\w./:@=-])["'`]?([A-Za-z]+(?:[._][A-Za-z]+)*+)["'`]?(?![\w/@=-]|\.\w)""")
 
-_MESSAGE = re.compile(rf"{MESSAGE_KEY}\"? ?[:=] ?\[? ?\"(?=[^\" ]* )|\bMessage ?[:=] ?(?=\w)|\bdesc = ")
+_MESSAGE = re.compile(
+    rf"{MESSAGE_KEY}\"? ?[:=] ?\[? ?\"(?=[^\" ]* )|\bMessage ?[:=] ?(?=\w)|\bdesc = |\bErrors: \[(?=[A-Z])|\bDetail: "
+)
 _MESSAGE_END = re.compile(r'"(?: ?[,}\]]+ ?(?:["{}\]]|$)|,? [A-Z]\w+(?: \w+)?[=:]|$)')
 
 # What SDKs say of the request and the response, ahead of the API's own message.
@@ -24,7 +37,8 @@ _TRANSPORT = re.compile(
       Original\ Error: | Service\ returned\ an\ error\. | \bwith\ (?:error|response): | \bgoogleapi:\ Error\ \d+:
     | \boperation\ error\ [\w ]+:\ \w+, | \bRequestID:\ [^\s,]*,(?:\ HostID:\ [^\s,]*,)?
     | \b(?i:GET|PUT|POST|PATCH|DELETE|HEAD)\ "?https?://\S+(?:\ \d{3}\b)?(?:\ \(request\ "[^"]*"\))?
-    | \bbut\ got\ \d+\ instead | \bCode:\ \d+\.\ Errors: | \bgot\ error: | \berrors?(?:\(s\))?\ occurred:
+    | \bbut\ got\ \d+\ instead
+    | \berrorSummary: | <Message> | \bCode:\ \d+\.\ Errors: | \bgot\ error: | \berrors?(?:\(s\))?\ occurred:
     | \blast\ error:(?!\ %!s) | \bHTTP\ \d+\ response\ -\ Reason: | ,\ details: | \bHTTP\ status\ \d+:
     """,
     re.VERBOSE,
@@ -34,10 +48,11 @@ _TRAILER = re.compile(
     r"""
       (?i:\b(?:opc\ )?(?:request|correlation|trace|activity)[\ _-]?id\b)
     | \b(?:http\ )?status\ code:\ \d+(?:,\ request|\.|$)
-    | ,\ (?:forbidden|conflict|invalid|aborted|required)$
+    | ,\ (?:forbidden|conflict|invalid|aborted|required|duplicate)$ | ,\ Status:\ \d+ | \{\ RespMetadata: | ,\ Message:\
     | \b(?:Suggestion|Lock\ Info|More\ details|Details|Encoded\ authorization\ failure\ message):
     | \((?:last\ state|timeout): | \blast\ error:\ %!s | \ Request:\ [A-Z]+\b | This\ is\ (?:always\ )?a\ bug
     | \ because\ no\ [\w-]+\ (?:control\ )?policy | \ with\ an\ explicit\ deny | \ on\ resource:
+    | \ -\ error\ from\ a\ previous\ attempt | \(possibly\ because | \(params: | </Message>
     | \[rate\ reset | To\ see\ which\ modules | (?:Terraform|OpenTofu)\ acquires | Operation\ failed:\ failed\ running
     """,
     re.VERBOSE,
@@ -45,7 +60,7 @@ _TRAILER = re.compile(
 _WRAPPER = re.compile(
     rf"""
       \W*(?:\[\w+\]\W*)?(?:errors?|err|failed|failure|unable|could\ ?n[o']t|cannot|can't|problem|there\ was|an\ error
-        |(?!missing|nothing|something|string|billing|conflicting|existing)\w+ing)\b
+        |(?!missing|nothing|something|string|billing|conflicting|existing|following)\w+ing)\b
     | .*\b(?:error|failed|message|response|body|instead)\W*$
     | .*\b(?:failed|unable)(?:\ to\b|,)
     | \W*(?:\w*|{REASONS.replace(" ", "[ ]")})\W*$
@@ -62,6 +77,9 @@ _COMMAND = re.compile(r"Error running command '\s*(\S*)(?:.*?)': (exit status \d
 _EXIT = re.compile(r"(?i)\bexit(?:ed)?(?: with)? (?:status|code):? (\d+)")
 # Their messages end with the name that they are about.
 _ABOUT_A_NAME = {"already_exists", "not_found", "in_use"}
+# Their first sentence often says only that something was refused or failed, and the next says why.
+_WITH_A_REASON = {"invalid_request", "operation_failed", "in_use", "unknown"}
+_DUPLICATE = re.compile(r"(?i)already|duplicate")
 _VANISHED = "was present, but now absent"
 _RELEASE = re.compile(r"releas|unlock")
 _TOOL = re.compile(r"\b(?:OpenTofu|tofu)\b")
@@ -74,44 +92,78 @@ def normalise(error: Diagnostic, text: str) -> str:
     if error.category == "provider_crash":
         # A module's path changes with its major version and its owner.
         site = clues.get("panic_site", clues.get("frame", "")).rpartition("/")[2]
-        return _join(mask(clues.get("panic") or flatten(error.summary)), site and f"in {site}")
+        panic = clues.get("panic") or flatten(error.summary)
+        return _join(mask_names(mask(panic), panic), site and f"in {site}")
     if error.category.startswith("inconsistent"):
         # One bug is reported once for each way in which it breaks an attribute.
         reason = attribute or mask(_TRAILER.split(text)[0]).rpartition(": ")[2]
         return f"{text.partition(': ')[0]}: {_VANISHED if _VANISHED in reason else reason}"
     if command := _COMMAND.search(text):
         program, ending, output = command.groups("")
-        last_words = mask_bare_names(mask(output), text).split()[-2 * FEW_WORDS :]
+        last_words = _join(mask_names(mask(output), text)).split()[-2 * FEW_WORDS :]
         return _join(f"command {mask(program)}: {ending}:", *last_words)
 
     code, status = clues.get("error_code", ""), clues.get("http_status", "")
-    if code and status <= "500":
-        status = ""  # The code implies it, and not every SDK prints both.
-    # A backend has one way to say that a lock is taken, and rewords it between versions.
-    message = "" if code and error.category == "state_lock" else _reduce_message(error, text, code)
+    message = "" if _code_says_all(error, code) else _reduce_message(error, text, code)
+    if (status < "500" and len(_WORD.findall(message)) >= FEW_WORDS) or (code and status <= "500"):
+        status = ""  # The rest implies it, and not every SDK prints it.
     exit_code = found[0].lower() if (found := _EXIT.search(text)) else ""
     step = "release" if error.category == "state_lock" and _RELEASE.search(error.summary) else ""
+    if not attribute and "denied_action" not in clues and error.category in ("invalid_request", "permission"):
+        attribute = _find_field(_innermost(text, code), message)
     marks = [step, attribute, clues.get("denied_action"), clues.get("limit"), exit_code]
     return _join(status, code, message, *(f"[{mark}]" for mark in marks if mark))
+
+
+def _code_says_all(error: Diagnostic, code: str) -> bool:
+    """There is one way for a lock or a name to be taken. Its wording changes, and some SDKs leave it out."""
+    if error.category == "already_exists":
+        return bool(error.address and _DUPLICATE.search(code))
+    return bool(code) and error.category == "state_lock"
+
+
+def _find_field(message: str, reduced: str) -> str:
+    """A field such as `spec.pool`, which was masked for looking like a host or for being in quotes."""
+    for found in _PATH.finditer(_SENTENCE_END.split(message, 1)[0]):
+        before, path = found.groups("")
+        parts = parts_of(path)
+        is_name = before.lower() in KINDS or before.lower() in ("name", "value")
+        if (
+            not is_name
+            and len(parts) > 1
+            and all(map(is_familiar, parts))
+            and not path.isupper()
+            and path not in reduced
+        ):
+            return path
+    return ""
 
 
 def _reduce_message(error: Diagnostic, text: str, code: str) -> str:
     plain = _STATE.sub(lambda state: re.sub(r"\W+", "_", state[1]), _TOOL.sub("Terraform", text))
     plain = _LOOKUP.sub("lookup:", _SOCKET.sub("", plain))
-    message = mask_bare_names(mask(_innermost(plain, code)), plain).replace(code or "\0", "")
-    parts = message.split(": ")
+    about_a_name = error.category in _ABOUT_A_NAME
+    parts = mask(_innermost(plain, code)).replace(code or "\0", "").split(": ")
     while len(parts) > 1 and _WRAPPER.match(parts[0]) and _WORD.search("".join(parts[1:])):
         del parts[0]
-    if error.category in _ABOUT_A_NAME and len(parts) > 1 and " " not in parts[-1]:
+    last_words = _WORD.findall(parts[-1].lower())
+    if about_a_name and len(parts) > 1 and len(last_words) == 1 and last_words[0] not in KINDS:
         parts[-1] = MASK
-    first, *others = _SENTENCE_END.split(": ".join(parts), 2)
-    fault = first if len(_WORD.findall(first)) >= FEW_WORDS else _join(first, *others[:1])
+    message = _MASKS.sub(MASK, mask_names(": ".join(parts), plain, about_a_name=about_a_name))
+    fault = _first_sentences(message, error.category)
     if not error.address and not error.provider and len(_WORD.findall(fault)) < FEW_WORDS:
         # With no resource type, the outer message is all that tells one "access denied" from another.
-        outer, separator, _ = mask_bare_names(mask(text), text).partition(": ")
+        outer, separator, _ = mask_names(mask(text), text).partition(": ")
         if separator and (subject := _ACTION.sub("", outer).strip()):
             fault = f"{fault} ({subject})"
-    return " ".join(fault.split()[:MAX_WORDS]).strip(' .,:"{}')
+    words = list(_WORD.finditer(fault))
+    return (fault[: words[MAX_WORDS].start()] if len(words) > MAX_WORDS else fault).strip(' .,:"{}')
+
+
+def _first_sentences(message: str, category: str) -> str:
+    first, second, *_ = [*_SENTENCE_END.split(message, 2), ""]
+    gives_reason = category in _WITH_A_REASON and not _ASIDE.match(second)
+    return _join(first, second) if gives_reason or len(_WORD.findall(first)) < FEW_WORDS else first
 
 
 def _innermost(text: str, code: str) -> str:
@@ -128,4 +180,4 @@ def _innermost(text: str, code: str) -> str:
 
 
 def _join(*parts: str) -> str:
-    return " ".join(" ".join(parts).replace(f"{MASK} {MASK}", MASK).split())
+    return " ".join(_MASKS.sub(MASK, " ".join(parts)).split())

@@ -64,6 +64,7 @@ EXAMPLES = {
     "missing": ("not_found", "500 Configuration file 'vms/7.conf' does not exist"),
     "server fault": ("api_server_error", "the server is currently unable to handle the request"),
     "ended badly": ("operation_failed", "waiting for cache: unexpected state 'broken', wanted target 'ready'"),
+    "delete refused": ("in_use", "400: unable to delete the function because it is replicated"),
     "conflict on create": ("already_exists", "creating team: 409 Conflict"),
     "exhausted code": ("quota", "rpc error: code = ResourceExhausted desc = none left"),
     "server code": ("api_server_error", "api error InternalFailure: UnknownError"),
@@ -80,11 +81,13 @@ EXAMPLES = {
     "status 5xx": ("api_server_error", "API error, status code: 500"),
     "status 4xx": ("invalid_request", "creating server: [422] pick a stronger passphrase"),
     "validation heading": ("configuration", "Ambiguous move statements"),
+    "own check": ("configuration", "disk_type must be one of 'ssd', 'hdd'"),
     "unauthorised": ("auth", "Unauthorized"),
     "rejected": ("invalid_request", 'Job.batch "sync" is invalid: spec.template: field is immutable'),
     "forbidden": ("permission", "listing nodes: forbidden"),
     "retries used up": ("api_server_error", "GET https://api.example.com giving up after 4 attempt(s)"),
     "failed while waiting": ("operation_failed", "error waiting for gateway to update: see its events"),
+    "step failed": ("operation_failed", "restore failed: the volume stayed inactive"),
     "timeout": ("timeout", "guest agent timeout"),
 }
 OTHER_FIELDS = {

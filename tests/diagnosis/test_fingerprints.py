@@ -33,6 +33,29 @@ SAME = {
     "bare names": ("Role with name otter already exists.", "Role with name billing_reader already exists."),
     "names in parentheses": ("deleting (otter): otter is being used", "deleting (heron): heron is being used"),
     "names at the end": ("creating: Table already exists: otter", "creating: Table already exists: heron"),
+    "names after a preposition": ("timed out waiting for otter to settle", "timed out waiting for heron to settle"),
+    "names before a kind": ("the otter bucket is sealed", "the heron bucket is sealed"),
+    "names as the subject": ("creating: otter already exists", "creating: heron_etl already exists"),
+    "names that errors use too": ("permission denied for table events", "permission denied for table otter"),
+    "names that match the message": ("reading (timeout): timeout on read", "reading (otter): timeout on read"),
+    "display names": ("Group with name Otter admins already exists", "Group with name Heron already exists"),
+    "lists": ("size is invalid, allowed: 2, 4", "size is invalid, allowed: 2, 4, 6, 8"),
+    "Go values": (
+        'Job "a" is invalid: spec.selector: Invalid value: v1.Selector{Labels:{"a":"b"}}: field is immutable',
+        'Job "b" is invalid: spec.selector: Invalid value: v1.Selector{Labels:nil, Terms:nil}: field is immutable',
+    ),
+    "a taken name with no message": (
+        "creating: BucketAlreadyExists: Choose another.",
+        "api error BucketAlreadyExists: ",
+    ),
+    "a status beside a full message": (
+        "You do not have permission to do this, Status: 403 Forbidden",
+        "You do not have permission to do this",
+    ),
+    "advice after the fault": (
+        "That runtime is not supported here. Please pick one.",
+        "That runtime is not supported here",
+    ),
     "regions": ("no such size is offered in uksouth today", "no such size is offered in eu-west-1 today"),
     "region names": ("that size is not offered in West Europe", "that size is not offered in South Central US"),
     "names from the wrapper": (
@@ -76,6 +99,16 @@ DIFFERENT = {
     "awaited states": (
         "timeout while waiting for state to become 'up'",
         "timeout while waiting for state to become 'gone'",
+    ),
+    "strange words that say what is wrong": ("creating: invalid chassis", "creating: invalid enclosure"),
+    "strange attributes": ("creating: mtu must be positive", "creating: vni must be positive"),
+    "other languages": ("Zugriff wurde leider verweigert", "Speicher ist leider erschöpft"),
+    "fields": ("A parameter was not correct: spec.pool", "A parameter was not correct: spec.device"),
+    "fields in quotes": ("400: 'startDate' is not valid", "400: 'endDate' is not valid"),
+    "fields as keys": ("400 {message: {key: [is invalid]}}", "400 {message: {value: [is invalid]}}"),
+    "reasons in the second sentence": (
+        "The request you sent is invalid. Disks cannot shrink.",
+        "The request you sent is invalid. Zones cannot change.",
     ),
     "commands": ("Error running command 'make': exit status 1.", "Error running command 'curl': exit status 1."),
     "exit statuses": ("Error running command 'make': exit status 1.", "Error running command 'make': exit status 127."),

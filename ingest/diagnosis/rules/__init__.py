@@ -46,6 +46,7 @@ _RANKED: tuple[tuple[Kind, dict[str, dict[str, str]]], ...] = (
     ("code", codes.BROAD_CODES),
     ("status", codes.BROAD_STATUSES),
     ("heading", core.HEADINGS),
+    ("summary", core.CHECKS),
     ("phrase", phrases.HINTS),
 )
 

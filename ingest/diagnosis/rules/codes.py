@@ -34,6 +34,7 @@ SPECIFIC_CODES = {
         "duplicate code": r"""
             .*(?:Already(?:Exist|Owned|Taken|InUse)|Duplicate|Uniqueness|(?:Name|Priority)InUse|NameNotAvailable|(?<!Not)Exists)
             (?:42710|42P0[467]|23505|1007|1062|002002|8105[378])$
+            .*(?:Name|Email|Slug)(?:Taken|Conflict)
         """,
     },
     "not_found": {"missing code": r".*(?:NotFound|NoSuch|NotExist|NonExistent)|(?:42704|3D000|1049|E0000007)$"},
@@ -52,7 +53,9 @@ BROAD_CODES = {
     "api_server_error": {"server code": r".*(?:Internal|Unavailable|ServerError|ServiceFailure|BackendError)"},
     "timeout": {"timeout code": r".*(?:Timeout|TimedOut|DeadlineExceeded)"},
     "permission": {"forbidden code": r".*(?:Forbidden|NotAuthorized|Unauthorized)"},
-    "in_use": {"state code": r".*(?:Conflict|(?:Invalid|Incorrect)\w*(?:State|Status)|NotReady|Busy)"},
+    "in_use": {
+        "state code": r".*(?:Conflict|(?:Invalid|Incorrect)\w*(?:State|Status)|(?<!^Resource)NotReady|Busy|StaleData)"
+    },
     "invalid_request": {
         "validation code": r"""
             .*(?:Invalid|Validation|Malformed|BadRequest|Missing|Unsupported|NotSupported|NotAllowed|Illegal)

@@ -27,7 +27,10 @@ SUMMARIES = {
         """,
     },
     "state_lock": {
-        "state lock": r"(?:Error|Failed|Unable) (?:to )?(?:acquir|releas|(?:un)?lock)\w* (?:the )?(?:state|workspace)",
+        "state lock": r"""
+            (?:Error|Failed|Unable) (?:to )?(?:acquir|releas|(?:un)?lock)\w* (?:the )?(?:state|workspace)
+            (?:Error|Failed to) unlocking .*state|(?:workspace|state) (?:is )?already locked
+        """,
     },
     "stale_plan": {
         "saved plan": r"""
@@ -42,6 +45,7 @@ SUMMARIES = {
             (?:Failed to|Error|Unable to) (?:read|find|access)\w* (?:remote state|(?:the )?state(?: file|:|$))
             Failed to (?:get (?:existing|migrated)|select) workspace|Unsupported state file format|state snapshot
             (?:Failed to|Error) (?:configur|load|initiali[sz])\w* (?:the )?(?:\S+ )?backend(?::|$| ")
+            Unable to access object ".*" in S3 bucket|HTTP remote state|state data in \S+ does not|.*state encryption
         """,
     },
     "init": {
@@ -52,6 +56,10 @@ SUMMARIES = {
             Provider (?:requirements cannot|dependency changes)|.*(?:cached|local) package for
             Failed to request discovery document
             Error (?:while )?installing provider|missing or corrupted provider|.*(?:dependency|provider) lock file
+            Could not retrieve providers|Invalid legacy provider address
+            Failed to verify provider|Provider .* not available
+            .*waiting for plugin to start|Unrecognized remote plugin message
+            Missing (?:\w+ )?provider (?:plugin|package)
         """,
         "module installation": r"""
             Failed to (?:download|retrieve|expand|install) .*module|Unreadable module|Unresolvable module version
@@ -71,6 +79,7 @@ SUMMARIES = {
         "interrupt": r"""
             execution halted|Request cancell?ed$|interrupted|(?:Apply|Run|operation)(?: was)? cancell?ed(?:$| by)
             The command exited with code (?:130|137|143)\b
+            Interrupt received|(?:Plan|Apply|Run) (?:was )?(?:discarded|aborted)
         """,
     },
     "not_found": {"import of nothing": r"Cannot import non-existent remote object"},
@@ -96,16 +105,23 @@ SUMMARIES = {
         "schema validation": r"""
             Conflicting configuration arguments|Invalid combination of|Invalid or unknown key|ExactlyOne
             ConflictsWith|AtLeastOne|RequiredWith|Invalid Attribute|Value for unconfigurable|Computed attributes? cannot
-            (?:Missing|Invalid) Configuration for|expected .{1,80} to (?:be|not|contain|match)|invalid value for \S+ \(
+            (?:Missing|Invalid) Configuration for
+            expected (?:\w+ of )?\S+(?: \(.*\))? to (?:be|not|contain|match|have)|invalid value for \S+ \(
             ["`][\w.]+["`](?::| \(.*\))? (?:conflicts|required|\w+ (?:one )?of)
-            ["`][\w.]+["`](?::| \(.*\))? (?:must|may|can|is (?:an?|req)|contains|doesn't)
+            ["`][\w.]+["`](?:[:,]| \(.*\))? (?:must|may|can|should|is (?:an?|req|not|only|invalid)|contains|doesn't)
             only .{1,80} allowed in "|\S+: required field is not set|parsing "[^"]*": parsing
+            (?:only|at least|exactly|at most)? ?one of ["`]|"[^"]*" is not a valid|Invalid .{1,30} String Value$
         """,
     },
 }
 
 # No provider works in these blocks.
 BLOCKS = {"configuration": {"outside resources": r"(?:output|variable|locals|module|check)\b"}}
+
+# A provider that passes on an API's answer says what it was doing first. Its own checks start with the argument.
+CHECKS = {
+    "configuration": {"own check": r"(?-i:[a-z][\w.]*) (?:must|can only|cannot|should|may only|is required)\b[^:]*$"}
+}
 
 # Core and the plugin framework name what is wrong in a few words. A provider says that something failed.
 HEADINGS = {

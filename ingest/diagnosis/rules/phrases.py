@@ -14,9 +14,11 @@ DECISIVE = {
             (?:exceed|reach|hit)\w* {_gap(4)}rate limit|secondary rate|abuse detection|rate exceeded|slow down
             throttled|ThrottlingException|throttling your|request limit exceeded|retry quota exceeded
             (?:requests|queries|operations|calls) per {_gap(3)}(?:second|minute)|too many {_gap(2)}(?:calls|updates)
+            requests? too (?:quickly|fast|often|frequent)
+            (?:call|request) (?:frequency|rate) {_gap(2)}(?:exceed|too)|flow control
         """,
     },
-    "already_exists": {"name taken": rf"(?:table|stream|function|cluster|resource) {_gap(4)}already exists?\b"},
+    "already_exists": {"name taken": r"(?<=: )[\w'* ]{1,60} already exists?\b(?![^.]* progress)"},
 }
 
 STRONG = {
@@ -26,6 +28,8 @@ STRONG = {
             no (?:client config|configuration has been provided)|unsupported protocol scheme|no Host in request URL
             required provider (?:property|argument)|missing (?:\w+ )?region|find any PEM data|exec plugin: invalid
             shared config profile|provider {_gap(2)}not (?:been )?configured
+            invalid (?:\w+ )?region: \*$
+            (?:no|without an?) {_gap(1)}(?:endpoint|region|host) (?:is |was )?(?:set|config)
         """,
         "template": r"YAML parse error|converting YAML|nil pointer evaluating|(?:parse|execution) error (?:at|in)",
     },
@@ -40,6 +44,8 @@ STRONG = {
             (?:insufficient|not enough) {_gap(3)}(?:addresses|funds|balance|credit|hosts|licen[sc]es|cpu|memory)
             no (?:more|free|available) {_gap(2)}(?:addresses|ips?\b|capacity|slots|seats|hosts)|space is exhausted
             too many (?:clients|connections)
+            (?:run|ran|running) out of {_gap(2)}(?:seats|licen[sc]es|addresses|ips?\b|credits|disk|storage)
+            (?:pool|range|addresses|capacity|subnet|storage|disk) {_gap(2)}(?:exhausted|full\b|depleted)
         """,
     },
 }
@@ -51,6 +57,10 @@ COMMON = {
             (?:reached|hit) {_gap(4)}(?:limit|max)|exceed\w* (?:your|the account) {_gap(3)}limit
             maximum {_gap(1)}number of [^:]{{0,60}}(?:reached|exceeded)|cannot (?:create|have) more than
             exceed\w* {_gap(2)}max\w* {_gap(1)}number of (?!attempts|retries|char)|limit of {_gap(3)}(?:per|reached)
+            maximum {_gap(1)}number of {_gap(4)}(?:is|allowed)\b
+            (?:limited to|can only (?:have|create)) {_gap(2)}\* \w+s\b
+            (?:will|would) exceed {_gap(3)}limit|over (?:the|your) {_gap(2)}limit
+            upgrade (?:your|to) {_gap(3)}(?:plan|tier|subscription)
         """,
     },
     "auth": {
@@ -66,6 +76,10 @@ COMMON = {
             (?:token|credentials?|session|api key) {_gap(6)}(?:expired|invalid|not valid|revoked|incorrect)
             authentication (?:has )?(?:fail|error|required)|(?:unable to|failed to|not|cannot) (?:authenticate|log ?in)
             requires authentication|(?:login|auth) failed|incorrect user ?name|entry for host \*, user
+            signature {_gap(3)}(?:fail|invalid|not match)|failed login
+            (?:account|user) (?:is|has been) (?:locked|disabled)
+            not logged in|(?:log|sign) ?in (?:again|required)
+            reauthenticat|(?:could not|couldn't) (?:authenticate|log ?in)
         """,
     },
     "permission": {
@@ -78,6 +92,9 @@ COMMON = {
             (?:denied|disallowed|blocked) by {_gap(3)}policy|has not been used in project|violates constraint
             not (?:entitled|registered to use)|billing (?:must be|is not|has not been) enabled
             API is (?:not enabled|disabled)
+            (?:is|are) not an? {_gap(2)}(?:admin|owner\b|superuser)|not been granted|(?:operation|action) not permitted
+            (?:available|included|supported) (?:on|in|for|with) (?:your|the current) {_gap(2)}(?:plan|tier)
+            requires? {_gap(3)}(?:licen[sc]e|(?:paid|premium|enterprise) \w+)|upgrade to {_gap(8)}(?:enable|use) this
         """,
     },
     "already_exists": {
@@ -87,6 +104,9 @@ COMMON = {
             duplicate (?:key|entry|name|record|resource|value)|must be unique|not unique|exists already
             same name {_gap(1)}exists|name {_gap(2)}is (?:not available|taken|unavailable)|existing mount
             exists with (?:the|this|that) (?:same )?name|needs to be (?:globally )?unique
+            duplicated? (?:label|tag|alias|e-?mail|id\b|rule|user|host|domain)|unique constraint|is a duplicate
+            conflicts with (?:an? |the )?existing|(?:name|e-?mail|slug) {_gap(1)}(?:conflict|collision|taken)
+            (?<=: )(?:user|group|role|name|record|object|resource|file) [\w*]+ exists\b|exists for this
         """,
     },
     "in_use": {
@@ -98,6 +118,10 @@ COMMON = {
             (?:is|are) (?:used|referenced) (?:by|in)|(?:deletion|delete|termination)[ _]protection|is protected
             already (?:attached|associated|assigned|allocated|bound)|before (?:deleting|you can delete|it can be del)
             can ?not (?:delete|remove|be deleted|be removed) {_gap(5)}(?:with|while|because|until|as|since)\b
+            (?:is|are) (?:attached|assigned|associated|linked|bound|mounted) (?:to|with|on)\b|foreign key constraint
+            it (?:still )?contains \w+s(?:$|[.,;])|is using (?:it|this)
+            must {_gap(1)}be {_gap(2)}(?:deleted|removed|detached|emptied|disassociated)
+            (?:delete|remove|detach) {_gap(5)}first
         """,
         "busy": rf"""
             (?:another|other|conflicting|incompatible|ongoing|pending) {_gap(2)}(?:operation|update|task|event|action)
@@ -105,12 +129,17 @@ COMMON = {
             object has been modified
             (?:is|are) {_gap(1)}(?:locked|being (?:deleted|terminated|updated|modified|created))|busy\b
             can't lock file|(?:in|due to) (?:the|its) current state|not in (?:an? |the )?[\w*]+ state|manager conflict
+            must be {_gap(2)}(?:stopped|powered off|shut down|deallocated)|etag {_gap(3)}(?:mismatch|match)
+            (?:is|currently) in {_gap(1)}(?:updating|creating|deleting|pending|provisioning|modifying) stat
+            (?:modified|changed) by (?:someone|another)|version (?:conflict|mismatch)|optimistic lock
         """,
     },
     "timeout": {
-        "gave up waiting": r"""
+        "gave up waiting": rf"""
             time(?:out|d out) (?:while |when )?waiting for (?!connection)|exceeded (?:max )?wait|Waiting up to
             did not (?:complete|finish|become \w+) (?:with)?in|waiting for rollout to finish|still in progress after
+            not (?:\w+ )?(?:ready|available|running|active) (?:after|within) \*
+            (?:retries|attempts) {_gap(2)}waiting for
         """,
     },
 }
@@ -123,6 +152,9 @@ LOOSE = {
             name resolution|proxyconnect|i/o timeout|http2: |forcibly closed|stream error|(?:bad|invalid) connection
             (?:cannot|could not|unable to|failed to) (?:connect|dial)|closed (?:network|idle) connection
             while waiting for connection|send request failed|request send failed
+            (?:network|host) is down|(?:lost|dropped) connection|connection (?:lost|aborted|failed)|bad handshake
+            stopped after \* redirects|too many redirects|(?:unable to|cannot|could not) (?:reach|resolve host)
+            server closed the connection|malformed HTTP response
         """,
         "TLS": r"x509: |tls: |TLS handshake|gave HTTP response to HTTPS|certificate (?:signed by unknown|verif)",
     },
@@ -141,6 +173,9 @@ LOOSE = {
             not[ _](?:be )?found|(?:not|n't|no longer) exists?\b|no such |non-?existent|could not resolve to
             (?:could not|couldn't|cannot|can't|unable to|failed to|did not) (?:find|locate|be found)
             no {_gap(5)}(?:found|match|exists)|returned no results|empty result|has no deployed|missing file
+            (?:returned|found|got) (?:no|zero) (?:results|items|match)
+            no rows|(?:has been|was|is) (?:deleted|removed|gone)\b
+            unknown (?:user|group|role|database|table|project|zone|topic|repository)\b|(?:file|directory) is missing
         """,
     },
     "api_server_error": {
@@ -148,6 +183,9 @@ LOOSE = {
             internal (?:server |service )?(?:error|failure)|service (?:is )?(?:\w+ )?unavailable|bad gateway
             gateway time|temporar\w+ (?:unavailable|overload)|unable to handle the request|error on the server
             backend error|server encountered an|unexpected condition
+            something went wrong|(?:on|at) our (?:end|side)|(?:under|down for) maintenance|no healthy upstream
+            leader changed|no leader|unhandled exception|(?:server|service) (?:is )?overloaded|server error
+            unexpected error (?:has )?occurr?ed (?:while|when) processing
         """,
     },
     "operation_failed": {
@@ -157,8 +195,12 @@ LOOSE = {
             (?:failed|error) (?:state|status)\b(?! code)|(?:state|status):? (?:is )?failed|rollback_|rolled back
             did not succeed|(?:post|pre)-?(?:install|upgrade)|finished with|ended (?:with|in)
             (?<!command )exited (?:with|immed)
+            (?:completed?|terminated|stopped) (?:with|in) {_gap(2)}(?:fail|error)|health ?checks? {_gap(1)}fail
+            (?:is|became) (?:degraded|unhealthy)|task error
         """,
     },
+    # What stands in the way of a delete is nearly always something that needs the object.
+    "in_use": {"delete refused": r"(?:cannot|can't|unable to) (?:be )?(?:delete|remove|destroy|drop)[^:]* because"},
     "already_exists": {"conflict on create": r"(?:creat(?:e|ing)|POST) .{0,300}\bconflict\b(?!s| with)"},
 }
 
@@ -166,16 +208,23 @@ LOOSE = {
 HINTS = {
     "auth": {"unauthorised": r"unauthori[sz]ed\b(?! to)|(?:un)?authenticat"},
     "invalid_request": {
-        "rejected": r"""
+        "rejected": rf"""
             invalid\b(?! character)|(?:not|n't) (?:an? )?(?:valid|supported|support|allowed|permitted|correct)
             unsupported|bad request|validation|malformed|must |should be|(?:is|are) required|immutable|cannot be
             denied the request|syntax error|too (?:long|short|large|small|big)|out of range|precondition failed
             unrecogni[sz]ed|unknown (?:field|parameter|option)|missing required|can only|unprocessable|incompatible
             incorrect|not available (?:for|in)|only supported|not match|mutually exclusive|overlaps?\b
+            can not be|(?:cannot|can't|may not) (?:specify|use|set|contain|have|change|exceed)|can't be
+            (?:not|n't) (?:meet|satisfy|conform|accept)
+            exceeds? {_gap(2)}(?:length|size|max)|(?:is|are) (?:empty|blank|missing)
+            deprecated|no longer (?:supported|available)|unexpected token|illegal|(?:at least|exactly) one|only one of
         """,
     },
     "permission": {"forbidden": r"forbidden\b|(?:not |un)authori[sz]ed|denied\b"},
     "api_server_error": {"retries used up": r"giving up after|try again later"},
-    "operation_failed": {"failed while waiting": r"(?:waiting|polling) (?:for|after|on|to)\b|operation failed"},
+    "operation_failed": {
+        "failed while waiting": r"(?:waiting|polling) (?:for|after|on|to)\b|operation failed",
+        "step failed": r"(?:clone|start|boot|restore|migration|upgrade|sync|installation) (?:has )?failed",
+    },
     "timeout": {"timeout": r"timeout\b"},
 }
