@@ -16,7 +16,7 @@ Type = Notice.Type
 BY_KIND = {"drift": Type.DRIFT, "error": Type.ERROR, "silent": Type.SILENT}
 
 
-def news_of(replay: Replay, known_runs: set[int]) -> dict[str, UUID | None]:
+def news_of(replay: Replay, known_runs: set[int], marked_resolved: set[str]) -> dict[str, UUID | None]:
     """The findings about which somebody may be told, by key, each with the upload that brought the news."""
     arrivals = [each for each in replay.runs if each.run.pk not in known_runs and each.run.upload.may_alert]
     if not arrivals:
@@ -24,7 +24,7 @@ def news_of(replay: Replay, known_runs: set[int]) -> dict[str, UUID | None]:
     # A finding that someone marked resolved comes back by being seen, with no event.
     cause = {key: each.run for each in arrivals for key in each.seen}
     for each in replay.runs:
-        cause |= {event.key: each.run for event in each.events}
+        cause |= {event.key: each.run for event in each.events if event.key not in marked_resolved}
     # What changes before the first arrival comes from other rules or settings, and is no news.
     return {
         key: arrivals[-1].run.upload_id if run.pk in known_runs else run.upload_id

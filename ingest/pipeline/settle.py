@@ -37,8 +37,10 @@ def _store(workspace: Workspace, replay: Replay) -> list[Finding]:
     """Returns the findings that changed."""
     runs = runs_after(workspace, replay.start)
     known = set(runs.filter(assessment__isnull=False).values_list("pk", flat=True))
+    marked_resolved = set()
     if known:
         regroup(workspace, replay)
+        marked_resolved = set(workspace.findings.exclude(triage__resolved_at=None).values_list("key", flat=True))
         for model in (Assessment, Checkpoint, Event, ProviderUse, Sighting, VersionChange):
             model._default_manager.filter(run__in=runs).delete()
     finding_ids, changed = store_findings(workspace, replay)
@@ -47,7 +49,7 @@ def _store(workspace: Workspace, replay: Replay) -> list[Finding]:
 
     # A new version can end the mute of a finding that did not itself change.
     rows = overlay(workspace.findings.all() if upgraded else workspace.findings.filter(pk__in=changed))
-    announce(rows, news_of(replay, known))
+    announce(rows, news_of(replay, known, marked_resolved))
     if workspace.expected_interval:
         silence.judge(workspace)
     return rows

@@ -119,6 +119,23 @@ def _link_to_causes(moment: Moment, finding: Finding, addresses: set[str]) -> No
                 lifecycle.link(finding, moment.memory.findings[known.key])
 
 
+def link_unapplied(moment: Moment) -> None:
+    """An unapplied change is linked to the apply errors that hold it up, for as long as they do."""
+    memory = moment.memory
+    holding_up: dict[str, set[str]] = {}
+    for key, fault in memory.faults.items():
+        for address in fault.outstanding if fault.in_apply else ():
+            holding_up.setdefault(address, set()).add(key)
+    for finding in (memory.findings[key] for key in memory.open_changes):
+        if finding.kind != "unapplied":
+            continue
+        causes = {key for address in finding.addresses for key in holding_up.get(address, ())}
+        for key in set(finding.linked) - causes:
+            lifecycle.unlink(finding, memory.findings[key])
+        for key in sorted(causes - set(finding.linked)):
+            lifecycle.link(finding, memory.findings[key])
+
+
 def _not_repeated(moment: Moment) -> list[tuple[Finding, Fault]]:
     repeated = {error_key(error) for error in moment.step.run.errors}
     faults = moment.memory.faults

@@ -55,6 +55,11 @@ def link(one: Finding, other: Finding) -> None:
         other.linked = [*other.linked, one.key]
 
 
+def unlink(one: Finding, other: Finding) -> None:
+    one.linked = [key for key in one.linked if key != other.key]
+    other.linked = [key for key in other.linked if key != one.key]
+
+
 def resolve(moment: Moment, finding: Finding, note: str) -> None:
     finding.resolved_at = moment.step.started_at
     finding.resolved_on = moment.memory.versions.providers.get(finding.provider_source, "")
@@ -69,6 +74,6 @@ def withdraw(moment: Moment, key: str) -> None:
         earlier.linked = finding.linked
         memory.findings[key] = earlier
     else:
-        for other in (memory.findings[linked] for linked in finding.linked):
-            other.linked = [linked for linked in other.linked if linked != key]
+        for linked in finding.linked:
+            unlink(finding, memory.findings[linked])
     moment.events.append(Event(key, "withdrawn", "The same change now has another verdict."))

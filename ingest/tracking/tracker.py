@@ -30,6 +30,7 @@ def track(memory: Memory, step: Step, load_run: Callable[[int], Run]) -> Tracked
         upgrades, judgements = [], plans.compare_plan(moment, Plan(step.id, step.run))
     if step.run.stage == "plan":
         saved_plans.remember_plan(moment)
+    errors.link_unapplied(moment)
 
     keys = [judgement.key for judgement in judgements] + [errors.error_key(error) for error in step.run.errors]
     seen = [key for key in dict.fromkeys(keys) if key in memory.findings]

@@ -144,6 +144,14 @@ class TestNotices:
 
         assert (Finding.objects.get().confirmed, spoken()) == (True, [])
 
+    def test_one_marked_resolved_is_news_on_its_return_though_its_proof_is_replayed(self, perpetual, upload):
+        triage.mark_resolved(perpetual(), "admin")
+        workspaces.replay_whole(Workspace.objects.get())
+
+        upload(logs.plan(), commit="c1")
+
+        assert spoken() == ["confirmed", "confirmed", "regression"]
+
     def test_an_error_that_returns_is_a_regression(self, upload):
         for log, exit_code in ((logs.failure(), 1), (logs.CLEAN, 0), (logs.failure(), 1)):
             upload(log, exit_code=exit_code)

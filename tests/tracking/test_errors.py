@@ -2,6 +2,7 @@ import pytest
 from msgspec.structs import replace
 
 from ingest.parsing.facts import Run
+from ingest.tracking.advice import advise
 from tests.tracking.building import (
     DISK,
     QUEUE,
@@ -212,3 +213,18 @@ def test_provider_that_one_run_names_in_short_is_the_same_provider(names):
     result = workspace.plan(providers={names[1]: "2.0.0"})
 
     assert (result.providers, result.upgrades) == (NEW, [("acme/cloud", "1.0.0", "2.0.0")])
+
+
+def test_unapplied_change_is_linked_to_the_error_that_holds_it_up_while_it_does():
+    change = update(size=(1, 2))
+    workspace = Workspace()
+    workspace.apply(failing(change), errors=[error(address=QUEUE)])
+    workspace.plan(change)
+    failure, unapplied = workspace.open
+    assert (failure.linked, unapplied.linked) == ([unapplied.key], [failure.key])
+    assert "Its apply fails" in advise(unapplied).steps[0].text
+
+    workspace.apply(change)
+    for _ in range(2):
+        workspace.plan(update(size=(2, 3)), commit="b")
+    assert [finding.linked for finding in workspace.memory.findings.values()] == [[], []]
