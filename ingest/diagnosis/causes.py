@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import zip_longest
 from typing import Any
 
-from ingest.diagnosis.equivalence import are_equivalent, canonical, load_document, read_moment, spell
+from ingest.diagnosis.equivalence import are_equivalent, canonical, load_document, read_moment, same_xml, spell
 from ingest.parsing.facts import Change, Leaf, Run
 from ingest.parsing.identity import by_attribute
 
@@ -15,10 +15,14 @@ Field = tuple[str, ...]
 
 _NOTHING: tuple[Any, ...] = (None, "", [], {})
 # Providers built on the older SDK cannot tell zero or false from null.
-_EMPTY = (*_NOTHING, 0)
-_SEPARATORS = re.compile(r"[\s,;]+")
-_STAND_IN = re.compile(r"(?i).{0,8}\*{3,}.{0,8}|\W*(?:redacted|hidden|masked|sensitive)\W*")
-_STAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d|\b20\d{12}\b")
+_EMPTY = (*_NOTHING, 0, "{}", "[]")
+# Values that differ in these ways are one value, so they belong together wherever they stand in a list.
+_OF_FORM = {"whitespace", "letter_case", "equivalent_value"}
+# Pairing values by their form is quadratic.
+MAX_PAIRED = 20
+_SEPARATORS = re.compile(r"[\s,;|]+")
+_STAND_IN = re.compile(r"(?i).{0,8}(?:[*•]{3,}|x{6,}).{0,8}|\W*(?:redacted|hidden|masked|sensitive)\W*")
+_STAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d|\b20\d{12}\b|\b\d\d [A-Z][a-z]{2} \d{4} \d\d:\d\d(?::\d\d)?")
 
 
 def name_causes(run: Run) -> None:
@@ -70,11 +74,20 @@ def _cause_of_attribute(leaves: list[Leaf]) -> str:
     remote, wanted = _gather(shown, "before"), _gather(shown, "after")
     causes = Counter(_cause_of_leaf(leaf) for leaf in shown if leaf.reformatted)
     causes.update(_causes_of_fields(remote, wanted))
-    if causes:
-        return causes.most_common(1)[0][0]
-    if any(values != wanted[field] for field, values in remote.items()):
+    if len(causes) > 1 and _replaces_members(leaves):
+        del causes["server_default"]
+    if causes.keys() <= {"server_default"} and any(_moved(values, wanted[field]) for field, values in remote.items()):
         return "ordering"
-    return _cause_of_unseen_difference(leaves, shown)
+    return causes.most_common(1)[0][0] if causes else _cause_of_unseen_difference(leaves, shown)
+
+
+def _replaces_members(leaves: list[Leaf]) -> bool:
+    """A member that is removed shows its computed values, such as its id. The one added in its place has none yet."""
+    return {leaf.after is None for leaf in leaves if leaf.member_at} == {True, False}
+
+
+def _moved(remote: list[Any], wanted: list[Any]) -> bool:
+    return remote != wanted and sorted(remote) == sorted(wanted)
 
 
 def _cause_of_unseen_difference(leaves: list[Leaf], shown: list[Leaf]) -> str:
@@ -128,11 +141,21 @@ def _causes_of_fields(remote: dict[Field, list[Any]], wanted: dict[Field, list[A
         if not set(lost).isdisjoint(gained):
             had, has = Counter(lost), Counter(gained)
             lost, gained = list((had - has).elements()), list((has - had).elements())
-        for before, after in zip_longest(sorted(lost, key=str.casefold), sorted(gained, key=str.casefold)):
+        for before, after in _pair(sorted(lost, key=str.casefold), sorted(gained, key=str.casefold)):
             if before and after:
                 yield _compare(before, after)
             else:
                 yield "value_overridden" if lost and gained else "server_default" if before else "not_persisted"
+
+
+def _pair(lost: list[str], gained: list[str]) -> Iterator[tuple[str | None, str | None]]:
+    if 2 < len(lost) + len(gained) <= MAX_PAIRED:
+        for before in list(lost):
+            if after := next((after for after in gained if _compare(before, after) in _OF_FORM), None):
+                lost.remove(before)
+                gained.remove(after)
+                yield before, after
+    yield from zip_longest(lost, gained)
 
 
 def _cause_of_leaf(leaf: Leaf) -> str:
@@ -160,6 +183,8 @@ def _compare(before: str, after: str) -> str:
         return "equivalent_value"  # 1 and "1"
     if cause := next((cause for cause, holds in _COMPARISONS if holds(before, after)), None):
         return cause
+    if before.startswith("<") and same_xml(before, after):
+        return "encoding"
     # One line with a colon in it is more likely prose than YAML.
     remote = load_document(before) if "\n" in before + after or before.startswith(("{", "[")) else None
     wanted = None if remote is None else load_document(after)

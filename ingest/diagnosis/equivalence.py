@@ -10,11 +10,12 @@ from decimal import Decimal
 from html import unescape
 from typing import Any
 from urllib.parse import unquote
+from xml.etree.ElementTree import ParseError, canonicalize
 
 from ingest.parsing.values import document, nests_deeper
 
 # Parsing YAML takes about a second per megabyte.
-MAX_YAML = 100_000
+MAX_DOCUMENT = 100_000
 MAX_YAML_DEPTH = 100
 MAX_SPELLING = 2_000
 
@@ -31,23 +32,32 @@ _SECONDS: dict[str, Decimal | int] = {
 }
 _DURATION = re.compile(rf"({_NUMBER}) ?(ms|[smhdwy])(?:ec(?:ond)?|in(?:ute)?|our|ay|eek|ear)?s? ?")
 _CLOCK = re.compile(r"(\d{1,4}):(\d\d)(?::(\d\d))?")
-_QUANTITY = re.compile(rf"(-?{_NUMBER}(?:e[+-]?\d\d?)?) ?(?:(m)|([kKMGTP])(i)?[bB]?)?")
+_QUANTITY = re.compile(rf"(-?{_NUMBER}(?:e[+-]?\d\d?)?) ?(?:(m)|([kKMGTP])(i)?[bB]?|%)?")
 _BOOLEANS = {"true": 1, "yes": 1, "on": 1, "enabled": 1, "false": 0, "no": 0, "off": 0, "disabled": 0}
 # Saves trying each way of reading on text that none of them can read.
 _MEASURE = re.compile(rf"(?i)(?:[\d:-]|P[\dT]|[\da-f]+:).{{0,60}}|{'|'.join(_BOOLEANS)}")
 _ALIASES = (
-    {"-1", "all", "any", "*"},
+    {"-1", "all", "any", "*", "0.0.0.0/0", "0-65535", "1-65535"},
     {"6", "tcp"},
     {"17", "udp"},
     {"1", "icmp"},
-    {"int", "int4", "integer"},
+    {"int", "int4", "int64", "integer"},
     {"int8", "bigint"},
+    {"float", "float8", "float64", "double", "double precision"},
+    {"record", "struct"},
+    {"@hourly", "0 * * * *"},
+    {"@daily", "@midnight", "0 0 * * *"},
+    {"@weekly", "0 0 * * 0"},
     {"number", "numeric", "decimal"},
     {"bool", "boolean"},
     {"varchar", "character varying", "string", "text"},
 )
 # What goes without saying: a scheme and its port, an image's default registry and tag, and an SSH key's comment.
 _IMPLIED = re.compile(r"^[a-z]+://|:(?:80|443)(?=/|$)|\.git$|^docker\.io/(?:library/)?|:latest$|^(ssh-\S+ \S+) .*")
+_API_VERSION = re.compile(r"(?<=googleapis\.com/compute/)\w+")
+_OCTAL_ESCAPE = re.compile(r"\\([0-3][0-7]{2})")
+_DEFAULT_SIZE = re.compile(r"\((?:38,0|16777216)\)$|(?<=tz)\(9\)$")
+_DIGITS_ALIKE = str.maketrans("123456789", "0" * 9)
 _PROJECT = re.compile(r"\bprojects/[^/]+")
 _PROJECT_NUMBER = re.compile(r"\bprojects/\d+(?:/|$)")
 _MAC = re.compile(r"(?i)[\da-f]{2}(?:[:-][\da-f]{2}){5}")
@@ -58,7 +68,7 @@ _VERSION = re.compile(r"v?\d+(?:\.\w+)*")
 def load_document(text: str) -> Any:
     """The JSON or YAML collection that a string holds, or None."""
     held = document(text.lstrip())
-    return _load_yaml(text) if held is None and len(text) <= MAX_YAML and ": " in text else held
+    return _load_yaml(text) if held is None and len(text) <= MAX_DOCUMENT and ": " in text else held
 
 
 def _load_yaml(text: str) -> Any:
@@ -75,6 +85,16 @@ def _load_yaml(text: str) -> Any:
     if not documents or nests_deeper(documents, MAX_YAML_DEPTH) or any(isinstance(held, str) for held in documents):
         return None
     return documents[0] if len(documents) == 1 else documents
+
+
+def same_xml(one: str, other: str) -> bool:
+    # Entities can make a small document expand into a huge one.
+    if max(len(one), len(other)) > MAX_DOCUMENT or "<!DOCTYPE" in one + other:
+        return False
+    try:
+        return canonicalize(one, strip_text=True) == canonicalize(other, strip_text=True)
+    except (ParseError, ValueError):
+        return False
 
 
 def canonical(held: Any) -> str:
@@ -95,23 +115,26 @@ def are_equivalent(one: str, other: str) -> bool:
     if max(len(one), len(other)) > MAX_SPELLING:
         return False
     if one.isdecimal() and other.isdecimal():
-        return int(one) == int(other)
-    short, long = sorted((one.lower(), other.lower()), key=len)
+        return int(one) == int(other) or f"0{int(one):o}" == other  # a file mode, which comes back in decimal
     measured = _MEASURE.fullmatch(one) and _MEASURE.fullmatch(other)
+    if not measured and one != other and one.translate(_DIGITS_ALIKE) == other.translate(_DIGITS_ALIKE):
+        return False  # The commonest real change, and none of the readings below can undo it.
+    short, long = sorted((one.lower(), other.lower()), key=len)
     return (
         _locator(one) == _locator(other)
         or _name(one) == _name(other)
         or any((meaning := read(one)) is not None and meaning == read(other) for read in _MEASURES if measured)
-        or any(_without_size(short) in names and _without_size(long) in names for names in _ALIASES)
+        or _are_aliases(_DEFAULT_SIZE.sub("", short), _DEFAULT_SIZE.sub("", long))
         or _name_one_project(one, other)
         or _abbreviates(short, long)
         or any(b64encode(a.encode(errors="replace")).decode() == b for a, b in ((one, other), (other, one)))
     )
 
 
-def _without_size(sql_type: str) -> str:
-    """Less the size that a database gives a type by default."""
-    return sql_type.removesuffix("(38,0)").removesuffix("(16777216)")
+def _are_aliases(one: str, other: str) -> bool:
+    """Two names for one thing, or a key's id and the alias by which it was given."""
+    by_alias = one.startswith("alias/") and ":key/" in other
+    return one == other or by_alias or any(one in names and other in names for names in _ALIASES)
 
 
 def _name_one_project(one: str, other: str) -> bool:
@@ -169,15 +192,17 @@ def read_moment(text: str) -> datetime | None:
 def _network(text: str) -> object:
     if _MAC.fullmatch(text):
         return text.lower().replace("-", ":")
+    text = text.replace(" ", "/")  # an address and its netmask
     try:
-        return ipaddress.ip_network(text, strict=False) if text.count(".") == 3 or text.count(":") > 1 else None
+        return ipaddress.ip_network(text, strict=False) if text.count(".") >= 3 or text.count(":") > 1 else None
     except ValueError:
         return None
 
 
 def _locator(text: str) -> str:
     """A host name, path, URL or image, less what APIs add and strip."""
-    return _IMPLIED.sub(lambda implied: implied[1] or "", unescape(unquote(text)).lower()).strip("./;# ")
+    plain = _OCTAL_ESCAPE.sub(lambda escape: chr(int(escape[1], 8)), unescape(unquote(text)).lower())
+    return _IMPLIED.sub(lambda implied: implied[1] or "", _API_VERSION.sub("", plain)).strip("./;# ")
 
 
 def _name(text: str) -> str:

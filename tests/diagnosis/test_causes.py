@@ -11,11 +11,15 @@ from ingest.parsing.facts import Change, Leaf, Run
 
 # By cause: what the remote holds, and what is wanted.
 VALUES = {
-    "encoding": [("a: 1\nb: [x]\n", '"b":\n- "x"\n"a": 1\n'), ("a: 1\nb: 2\n", '{"a": 1, "b": 2}')],
+    "encoding": [
+        ('<a x="1" y="2"></a>', "<a y='2' x='1'/>"),
+        ("a: 1\nb: [x]\n", '"b":\n- "x"\n"a": 1\n'),
+        ("a: 1\nb: 2\n", '{"a": 1, "b": 2}'),
+    ],
     "whitespace": [("key", "key\n"), ("a\nb", "a\r\nb"), ("<a/>", "<a />")],
     "letter_case": [("TCP", "tcp")],
-    "ordering": [("read write", "write read"), ("a,b", "b,a")],
-    "empty_vs_null": [(None, []), ("", None), (0, None), (None, False), ({}, None)],
+    "ordering": [("read write", "write read"), ("a,b", "b,a"), ("a|b", "b|a")],
+    "empty_vs_null": [(None, []), ("", None), (0, None), (None, False), ({}, None), ("{}", None)],
     "equivalent_value": [
         ("1m0s", "60s"),
         ("PT1H", "PT60M"),
@@ -46,16 +50,31 @@ VALUES = {
         ("projects/1234/topics/a", "projects/shop/topics/a"),
         ("ssh-ed25519 AAAA", "ssh-ed25519 AAAA me@host"),
         ("nginx:latest", "docker.io/library/nginx"),
+        ("192.0.2.0 255.255.255.0", "192.0.2.0/24"),
+        ("arn:aws:kms:eu-west-1:111122223333:key/1a2b", "alias/logs"),
+        ("https://www.googleapis.com/compute/v1/projects/p", "https://www.googleapis.com/compute/beta/projects/p"),
+        ("\\052.example.com", "*.example.com"),
+        ("420", "0644"),
+        ("0 0 * * *", "@daily"),
+        ("TIMESTAMP_NTZ(9)", "TIMESTAMP_NTZ"),
+        ("50%", "50"),
     ],
     "server_default": [("gp3", None), (30, None), ("auto", ""), ("a: 1\nb: 2\n", "a: 1\n")],
     "not_persisted": [(None, "on"), ("", "text"), (0, 300), (False, True)],
-    "sensitive": [("****", "hunter2")],
-    "always_changing": [("2030-01-01T00:00:00Z", "2030-01-02T09:30:00Z"), ("at 20300101000000", "at 20300102093000")],
+    "sensitive": [("****", "hunter2"), ("••••", "hunter2")],
+    "always_changing": [
+        ("2030-01-01T00:00:00Z", "2030-01-02T09:30:00Z"),
+        ("at 20300101000000", "at 20300102093000"),
+        ("01 Jan 2030 00:00 UTC", "02 Feb 2030 09:30 UTC"),
+    ],
     "value_overridden": [
         (3, 1),
         (7, 7.5),
         (True, False),
         ("1m", "61s"),
+        ("v1", "v2"),
+        ("<a>1</a>", "<a>2"),
+        ('<!DOCTYPE a [<!ENTITY b "1">]><a>&b;</a>', "<a>1</a>"),
         ("1.2", "1.21"),
         ("10.0.0.0/16", "10.0.0.0/24"),
         ("a: 1\nb: 2\n", "a: 2\nb: 1\nc: 3\n"),
@@ -73,6 +92,19 @@ BODIES = {
         "letter_case",
         '- rule {\n    - port = 1 -> null\n    - via = "TCP" -> null\n  }\n'
         '+ rule {\n    + port = 1\n    + via = "tcp"\n  }',
+    ),
+    "set member with computed values": (
+        "equivalent_value",
+        '- rule {\n    - id = "r" -> null\n    - etag = "e" -> null\n    - ttl = "1m" -> null\n  }\n'
+        '+ rule {\n    + ttl = "60s"\n  }',
+    ),
+    "swapped blocks with computed values": (
+        "ordering",
+        '~ rule {\n    - id = "a" -> null\n    ~ port = 1 -> 2\n  }\n~ rule {\n    ~ port = 2 -> 1\n  }',
+    ),
+    "members that sort apart from their spellings": (
+        "equivalent_value",
+        '~ teams = [\n    - "a/zeta",\n    - "b/eta",\n    + "eta",\n    + "zeta",\n  ]',
     ),
     "set member with an empty argument": (
         "empty_vs_null",
@@ -135,7 +167,7 @@ def test_cause_of_a_planned_change(case):
     assert run.changes[0].cause == cause
 
 
-@given(*[st.text("0129:.-/PTsmGi e\n{}[]&*%٣²", max_size=12) | st.text()] * 2)
+@given(*[st.text("0129:.-/PTsmGi e\n{}[]<>&*%٣²", max_size=12) | st.text()] * 2)
 def test_any_two_strings_have_a_cause(before, after):
     change = Change("demo_thing.a", "update", [Leaf(("a",), before, after)])
 
