@@ -9,6 +9,8 @@ from ingest.parsing.redaction.spans import Span, spans_by_line
 
 _LONGEST_NAME = 100
 _NAME = re.compile(rf"[\w.-]{{0,{_LONGEST_NAME}}}+")
+# Helm charts annotate a pod with `checksum/secret`. Any other slash is a path's, and ends a name.
+_CHECKSUM = "checksum/"
 
 _OPERATOR = re.compile(
     r"""(?P<quote>["']?)\]?(?P<operator>[ \t]*+(?:=>|=(?!=)|:)[ \t]*+| is (?=")|>| (?=\S))"""
@@ -53,7 +55,8 @@ def name_at(text: str, cue: int) -> tuple[int, int]:
     after = _NAME.match(text, cue)
     assert before
     assert after
-    return cue - before.end(), after.end()
+    start = cue - before.end()
+    return start - len(_CHECKSUM) * text.endswith(_CHECKSUM, 0, start), after.end()
 
 
 class Assignments:
