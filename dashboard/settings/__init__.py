@@ -43,6 +43,8 @@ LIMITS = Limits(
     max_depth=setting("DRIFTBOARD_MAX_NESTING", env.positive, "200"),
 )
 UPLOADS_PER_MINUTE = setting("DRIFTBOARD_UPLOADS_PER_MINUTE", env.positive, "600")
+# A revoked token works for this much longer.
+TOKEN_CACHE_SECONDS = 0.1
 LARGE_UPLOADS_AT_ONCE = setting("DRIFTBOARD_LARGE_UPLOADS_AT_ONCE", env.positive, "1")
 REDACT_PATTERNS = setting("DRIFTBOARD_REDACT_PATTERNS", env.redaction_patterns)
 LOG_RETENTION_DAYS = setting("DRIFTBOARD_LOG_RETENTION_DAYS", env.positive, "90")

@@ -1,18 +1,17 @@
 import threading
 import time
-from datetime import timedelta
 from typing import Literal
 from uuid import UUID
 
 from django.conf import settings
 from django.db.models import Q
 from django.http import HttpResponse
-from django.utils import timezone
 from ninja import Query, Router, Schema, Status
 from ninja.responses import codes_4xx
 
 from ingest.api.auth import Bearer, TokenRequest
 from ingest.api.body import read_payload
+from ingest.api.rate import check_rate
 from ingest.api.refusals import Problem, RefusedError
 from ingest.models import Log, Token, Upload
 from ingest.pipeline.accept import accept
@@ -23,7 +22,6 @@ from ingest.verdicts import Verdict, verdict_of
 
 router = Router(tags=["uploads"])
 
-RATE_WINDOW = timedelta(minutes=1)
 # Waiting holds a thread. Some stay free, so that pages and other uploads go on when the workers are behind.
 _waiting = threading.BoundedSemaphore(settings.WEB_THREADS * 3 // 4)
 
@@ -57,10 +55,10 @@ def create_upload(request: TokenRequest, parameters: Query[Parameters]) -> Statu
     token = request.auth
     if not token.covers(parameters.workspace):
         raise RefusedError(403, f"This token is held to workspaces that begin with {token.workspace_prefix!r}.")
-    _check_rate(token)
+    check_rate(token)
     upload = accept(parameters, read_payload(request), token, request.headers.get("Idempotency-Key", ""))
     if upload.status == Upload.Status.QUEUED:
-        wake_worker(upload.pk)
+        wake_worker(upload)
         _wait(upload, min(parameters.wait, MAX_WAIT))
     finished = parameters.wait and upload.status != Upload.Status.QUEUED
     return Status(200 if finished else 202, _reply(upload))
@@ -103,17 +101,6 @@ def _reply(upload: Upload) -> dict[str, object]:
         "error": upload.error or None,
         "verdict": verdict_of(upload),
     }
-
-
-def _check_rate(token: Token) -> None:
-    limit, since = settings.UPLOADS_PER_MINUTE, timezone.now() - RATE_WINDOW
-    recent = token.uploads.filter(received_at__gt=since).order_by("-received_at").values_list("received_at", flat=True)
-    for oldest in recent[limit - 1 : limit]:
-        raise RefusedError(
-            429,
-            f"This token is past the limit of {limit} uploads a minute. Wait, or raise DRIFTBOARD_UPLOADS_PER_MINUTE.",
-            retry_after=(oldest - since).seconds + 1,
-        )
 
 
 def _wait(upload: Upload, seconds: float) -> None:

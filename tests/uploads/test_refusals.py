@@ -1,5 +1,6 @@
 import gzip
 import io
+import time
 import zipfile
 from datetime import timedelta
 
@@ -40,9 +41,13 @@ def test_an_expired_token_says_so():
     assert_refused(post(holder("upload", expires_at=timezone.now() - timedelta(seconds=1))), 401, "expired")
 
 
-def test_a_revoked_token_says_so():
+def test_a_revoked_token_says_so_though_it_was_just_used(settings):
+    settings.TOKEN_CACHE_SECONDS = 0.1
     client = holder("upload")
+    assert post(client).status_code == 202
+    Upload.objects.all().delete()
     Token.objects.update(revoked_at=timezone.now())
+    time.sleep(settings.TOKEN_CACHE_SECONDS)
 
     assert_refused(post(client), 401, "revoked")
 
@@ -122,12 +127,13 @@ def test_the_size_limit_counts_unpacked_bytes(send, settings, pack):
     assert_refused(send(pack(b"\n" * (MIB + 1))), 413, "1 MiB")
 
 
-def test_the_rate_limit_says_when_to_come_back(send, settings):
-    settings.UPLOADS_PER_MINUTE = 2
-    responses = [send(logs.plan(), name) for name in "abc"]
+@pytest.mark.parametrize("limit", [2, 45])
+def test_the_rate_limit_says_when_to_come_back(send, settings, limit):
+    settings.UPLOADS_PER_MINUTE = limit
+    *within, past = (send(logs.plan(), f"w{number}") for number in range(limit + 1))
 
-    assert [response.status_code for response in responses] == [202, 202, 429]
-    assert 0 < int(responses[2]["Retry-After"]) <= 60
+    assert ({response.status_code for response in within}, past.status_code) == ({202}, 429)
+    assert 0 < int(past["Retry-After"]) <= 60
 
 
 @pytest.mark.parametrize(("method", "path", "status"), [("POST", "uploads/", 404), ("PUT", "uploads", 405)])
