@@ -25,10 +25,12 @@ _FOREIGN = re.compile(
     r"|Running after_script|exit status \d++$|Operation failed: |make(?:\[\d++\])?: \*|Releasing state lock\. |─{20}"
     r"|Exited with code|Build step '|\^\^\^ \+\+\+|~~~ |(?:---|\+\+\+) :\w|🚨 |At line:\d|❯❯ |\[A plan or state in JSON"
 )
+# How the tool's own details about a faulty provider end.
+_LAST_WORDS = ("should help diagnose the issue.", "provider's own issue tracker.")
 _GO_FRAME = re.compile(r"goroutine \d|\)$|\.go:\d")
 _UNBROKEN = ("Lock Info:", "---", "* ", "- ")
-# The widest that a wrapped line of detail can be without a terminal, inside a box.
-_WIDTH = 75
+# The widest that a wrapped line of detail can be without a terminal, inside a box and outside one.
+_WIDTH, _PLAIN_WIDTH = 75, 77
 _MAX_SUMMARY_LINES = 50
 _MAX_TRACE_LINES = 200
 
@@ -80,6 +82,11 @@ def plain(lines: list[str], start: int, provisioned: Container[str]) -> tuple[li
             return text, position
         text.append(line)
     return text, len(lines)
+
+
+def as_quoted(line: str) -> tuple[str, str]:
+    """A line of a provisioner's output, and as much of it as stays on one line in a plain diagnostic's detail."""
+    return line.strip(), line[: _PLAIN_WIDTH + 1].rpartition(" ")[0].strip() if len(line) > _PLAIN_WIDTH else ""
 
 
 def is_located(lines: list[str], start: int) -> bool:
@@ -148,6 +155,8 @@ def _interrupts(text: list[str], line: str, lines: list[str], position: int) -> 
             text, line, is_located(lines, position)
         )
     if kind and (kind in ("header", "version", "box") or not line[0].isspace()):
+        return True
+    if " ".join(filter(None, text[-5:])).rstrip().endswith(_LAST_WORDS):
         return True
     # The detail follows the source after one blank line. After two, there was none.
     return len(text) > 3 and not text[-1].strip() and not text[-2].strip() and bool(_SNIPPET.match(text[-3]))

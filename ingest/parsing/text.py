@@ -208,7 +208,7 @@ class _Reader:
             self._timeline.step(progress)
 
     def _provisioner(self, line: str) -> None:
-        self._provisioned.add(line.partition("-exec): ")[2].strip())
+        self._provisioned.update(diagnostics.as_quoted(line.partition("-exec): ")[2]))
 
     def _applied(self, line: str) -> None:
         self._timeline.end_apply(destroy="Destroy complete" in line)

@@ -28,7 +28,8 @@ class _Record(msgspec.Struct):
     tool: str = msgspec.field(default="", name="tf-path")
 
 
-_LEVEL = r"(STDOUT|STDERR|ERROR|WARN|INFO|DEBUG|TRACE)"
+_LEVELS = "STDOUT|STDERR|ERROR|WARN|INFO|DEBUG|TRACE"
+_LEVEL = f"({_LEVELS})"
 _PRETTY = re.compile(rf"\d\d:\d\d:\d\d\.\d{{3}} {_LEVEL} *+(?:\[([^\]]*+)\] ?)?(?:([\w.-]++):(?: |$))?(.*)")
 _KEY_VALUE = re.compile(r"time=\S++ level=(\w++) (?:prefix=(\S++) )?(?:tf-path=(\S++) )?msg=(.*)")
 _OLD_PREFIX = re.compile(r" prefix=\[([^\][]*+)\] *+$")
@@ -43,11 +44,14 @@ _STACK = re.compile(r"The stack at (/\S++) will be processed")
 
 # Old Terragrunt and Jenkins's parallel branches put a bare name first. Only a name seen before the tool's words counts.
 _NAMED = re.compile(
-    r"\n\[([^\]\s]{1,300}+)\] (?:Initializing |Plan: \d|No changes\. |Apply complete!|(?:Terraform|OpenTofu) will |│ )"
+    rf"\n\[(?!(?:{_LEVELS})\])([^\]\s]{{1,300}}+)\] "
+    r"(?:Initializing |Plan: \d|No changes\. |Apply complete!|(?:Terraform|OpenTofu) will |│ )"
 )
 _PROJECT = re.compile(
     r"(?:Ran \w++ for|### \d++\.) (?:project: `([^`\n]++)` )?dir: `([^`\n]++)` workspace: `([^`\n]++)`"
 )
+# Atlantis moves an output's first line to the margin, but not the heredoc that is measured from it.
+_OUTDENTED_OUTPUT = re.compile(r"\n([-+~!] \S++ ++= )")
 _COMMENT_BREAK = re.compile(
     r"```\w*+$|</details>|<details><summary>|<br>|\*\*Warning\*\*: Output length|Continued (?:\w++ output )?from prev"
 )
@@ -64,7 +68,7 @@ def split_units(log: str) -> list[Unit]:
     terragrunt, names = bool(_TERRAGRUNT.search(framed)), set(_NAMED.findall(framed))
     del framed
     atlantis = "` workspace: `" in log
-    lines = log.split("\n")
+    lines = (_OUTDENTED_OUTPUT.sub(r"\n  \1", log) if atlantis else log).split("\n")
     if not (terragrunt or names or atlantis):
         return [Unit("", lines, range(1, len(lines) + 1))]
     stack = _STACK.search(log)

@@ -181,7 +181,9 @@ def test_each_terragrunt_unit_has_its_own_section(inspect):
         f"14:27:45.422 STDOUT [{u}] tofu: {line}\n" for u, text in units.items() for line in text.splitlines()
     )
 
-    assert re.search(r"(?s)== db ==\n1.log: plan has changes.*== web ==\n1.log: plan no changes", inspect(log).stdout)
+    assert re.search(
+        r"(?s)== db ==\n1.log: plan has changes.*== web ==\n1.log: plan has no changes", inspect(log).stdout
+    )
 
 
 def test_log_text_is_neither_markup_nor_an_escape_code(inspect):

@@ -89,6 +89,13 @@ def test_what_a_failed_provisioner_printed_is_part_of_its_error(opening):
     assert [error.summary == "another" for error in apply.errors] == [False, True]
 
 
+def test_a_long_line_that_a_provisioner_printed_is_known_once_wrapped():
+    line = "Error: " + "word " * 20
+    detail = f"Error running command 'x': Output: a\n\n{line[:76]}\n{line[77:]}\n"
+
+    assert len(run(f"{STARTED}demo_thing.x (local-exec): {line}\n{ERROR}{detail}").errors) == 1
+
+
 def test_a_line_of_a_summary_may_start_like_an_error():
     (error,) = run(STARTED + ERROR.replace("got 500", "got 500\nError: disk full")).errors
 
@@ -103,6 +110,13 @@ def test_powershell_does_not_part_an_error_from_its_apply():
     apply = run(f"{STARTED}{record}│ Error: got 500\n╵\n")
 
     assert (apply.changes[0].result, [error.summary for error in apply.errors]) == ("failed", ["got 500"])
+
+
+def test_prose_below_a_provider_bug_is_not_its_detail():
+    detail = "This is a bug in the provider, which should be reported in the provider's own\nissue tracker."
+    (error,) = run(f"{ERROR}{detail}\n\nAny ideas?\n").errors
+
+    assert error.detail.endswith("issue tracker.")
 
 
 def test_a_crash_keeps_its_trace():
@@ -147,6 +161,10 @@ def test_interleaved_units_are_told_apart(prefix):
     ]
 
 
+def test_a_scripts_log_level_is_no_unit():
+    assert [one.unit for one in runs("[INFO] Initializing the backend\n" + NO_CHANGES)] == [""]
+
+
 def test_units_without_prefixes_prove_nothing():
     log = "17:44:32.092 INFO   - Unit a\n- Unit b\n" + update() + NO_CHANGES
 
@@ -166,6 +184,13 @@ def test_each_atlantis_project_is_a_unit():
     )
 
     assert [(one.unit, one.outcome) for one in runs(log)] == [("net", "changes"), ("app/prod", "no_changes")]
+
+
+def test_an_output_that_atlantis_moved_to_the_margin_keeps_its_heredoc():
+    outputs = "\nChanges to Outputs:\n+ motd = <<-EOT\n        a\n        - b\n    EOT\n"
+    plan = run(f"Ran Plan for dir: `.` workspace: `default`\n```diff\n{update()}{outputs}```\n")
+
+    assert (plan.complete, plan.outputs[0].after) == (True, "a\n- b")
 
 
 def test_a_json_plan_gives_its_values_to_the_apply_that_carried_it_out():

@@ -9,7 +9,7 @@ from dashboard.cli.inspect.terminal import Terminal, count
 from ingest.parsing.facts import Outcome, Run
 
 _OUTCOMES: dict[Outcome, tuple[str, str]] = {
-    "no_changes": ("no changes", "green"),
+    "no_changes": ("has no changes", "green"),
     "changes": ("has changes", "yellow"),
     "applied": ("succeeded", "green"),
     "failed": ("failed", "bold red"),
