@@ -46,6 +46,7 @@ _CODE = (
     # After a word, a name in camel case is the user's or the resource type's.
     rf"(?:^|[:,*\")] )(?!{_OPERATION}|{_LABEL})(?:({_CAMEL}|{_ONE_WORD}|[A-Z]{{3,}}+(?:_[A-Z]++)++)):(?: |$)",
     r"\b([A-Z]\w+(?:Exception|Fault)):",
+    r"(?:^|: )([A-Z][\w.]+(?:Exception|Error|Exceeded|NotFound|Exists|Denied|InUse|Violation))\.?$",
     r"\bService error: ?(\w+)\.",
     r"googleapi: .*?(?:, |Reason: )([a-z]++(?:[A-Z][a-z]++)++)(?:,| [A-Z]|$)",
     r"(?i:\breason|\bstatus|\berror|\btype)\"?: ?\"([A-Za-z]++(?:_[A-Za-z]++)++|[a-z]++(?:[A-Z][a-z]++)++)\"",

@@ -11,13 +11,13 @@ MAX_NAME_WORDS = 3
 
 _TOKEN = re.compile(r"\w+(?:'\w+)?|\S")
 _DELIMITED = re.compile(r"""["'(`](\w{3,})["')`]""")
-_ACRONYM = re.compile(r"[A-Z]{2,4}s?")
+_ABBREVIATION = re.compile(r"[A-Z]{2,4}s?|\w")
 _NAMING = {"name", "named", "called", "id", "identifier", "username"}
 _PREPOSITIONS = {"at", "by", "for", "from", "in", "into", "of", "on", "to", "under", "with"}
 # After these, a strange word says what is wrong, as in "invalid hypervisor" and "is dormant".
 _DESCRIBING = {
     *("a", "an", "the", "no", "not", "invalid", "missing", "unknown", "unsupported"),
-    *("is", "are", "was", "be", "been", "become", "state", "status"),
+    *("is", "are", "was", "be", "been", "become", "state", "status", "too", "already", "still"),
 }
 _SCHEMA = {"argument", "attribute", "field", "parameter", "property", "option"}
 
@@ -59,7 +59,7 @@ def _ends_a_name(token: str) -> bool:
 
 def _stands_for_an_object(before: str, token: str, after: str, about_a_name: bool) -> bool:
     """Whether a strange word labels a kind, is acted on or is listed."""
-    if _ACRONYM.fullmatch(token):
+    if _ABBREVIATION.fullmatch(token):
         return False
     if after in KINDS:
         return True

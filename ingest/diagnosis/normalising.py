@@ -2,9 +2,9 @@
 
 import re
 
-from ingest.diagnosis.clues import REASONS
-from ingest.diagnosis.masking import MASK, MESSAGE_KEY, flatten, mask
+from ingest.diagnosis.masking import MASK, flatten, mask
 from ingest.diagnosis.names import mask_names
+from ingest.diagnosis.unwrapping import innermost, unwrap, without_trailer
 from ingest.diagnosis.vocabulary import KINDS, is_familiar, parts_of
 from ingest.parsing.addresses import KEY
 from ingest.parsing.facts import Diagnostic
@@ -26,47 +26,6 @@ _ASIDE = re.compile(
 _MASKS = re.compile(r"\*(?:[ ,:=<>~!]*\*)+|\([ ,*]*\)")
 _PATH = re.compile(r"""(?:(\w+) )?(?<![\w./:@=-])["'`]?([A-Za-z]+(?:[._][A-Za-z]+)*+)["'`]?(?![\w/@=-]|\.\w)""")
 
-_MESSAGE = re.compile(
-    rf"{MESSAGE_KEY}\"? ?[:=] ?\[? ?\"(?=[^\" ]* )|\bMessage ?[:=] ?(?=\w)|\bdesc = |\bErrors: \[(?=[A-Z])|\bDetail: "
-)
-_MESSAGE_END = re.compile(r'"(?: ?[,}\]]+ ?(?:["{}\]]|$)|,? [A-Z]\w+(?: \w+)?[=:]|$)')
-
-# What SDKs say of the request and the response, ahead of the API's own message.
-_TRANSPORT = re.compile(
-    r"""
-      Original\ Error: | Service\ returned\ an\ error\. | \bwith\ (?:error|response): | \bgoogleapi:\ Error\ \d+:
-    | \boperation\ error\ [\w ]+:\ \w+, | \bRequestID:\ [^\s,]*,(?:\ HostID:\ [^\s,]*,)?
-    | \b(?i:GET|PUT|POST|PATCH|DELETE|HEAD)\ "?https?://\S+(?:\ \d{3}\b)?(?:\ \(request\ "[^"]*"\))?
-    | \bbut\ got\ \d+\ instead
-    | \berrorSummary: | <Message> | \bCode:\ \d+\.\ Errors: | \bgot\ error: | \berrors?(?:\(s\))?\ occurred:
-    | \blast\ error:(?!\ %!s) | \bHTTP\ \d+\ response\ -\ Reason: | ,\ details: | \bHTTP\ status\ \d+:
-    """,
-    re.VERBOSE,
-)
-# And what they, and Terraform, say after it.
-_TRAILER = re.compile(
-    r"""
-      (?i:\b(?:opc\ )?(?:request|correlation|trace|activity)[\ _-]?id\b)
-    | \b(?:http\ )?status\ code:\ \d+(?:,\ request|\.|$)
-    | ,\ (?:forbidden|conflict|invalid|aborted|required|duplicate)$ | ,\ Status:\ \d+ | \{\ RespMetadata: | ,\ Message:\
-    | \b(?:Suggestion|Lock\ Info|More\ details|Details|Encoded\ authorization\ failure\ message):
-    | \((?:last\ state|timeout): | \blast\ error:\ %!s | \ Request:\ [A-Z]+\b | This\ is\ (?:always\ )?a\ bug
-    | \ because\ no\ [\w-]+\ (?:control\ )?policy | \ with\ an\ explicit\ deny | \ on\ resource:
-    | \ -\ error\ from\ a\ previous\ attempt | \(possibly\ because | \(params: | </Message>
-    | \[rate\ reset | To\ see\ which\ modules | (?:Terraform|OpenTofu)\ acquires | Operation\ failed:\ failed\ running
-    """,
-    re.VERBOSE,
-)
-_WRAPPER = re.compile(
-    rf"""
-      \W*(?:\[\w+\]\W*)?(?:errors?|err|failed|failure|unable|could\ ?n[o']t|cannot|can't|problem|there\ was|an\ error
-        |(?!missing|nothing|something|string|billing|conflicting|existing|following)\w+ing)\b
-    | .*\b(?:error|failed|message|response|body|instead)\W*$
-    | .*\b(?:failed|unable)(?:\ to\b|,)
-    | \W*(?:\w*|{REASONS.replace(" ", "[ ]")})\W*$
-    """,
-    re.VERBOSE | re.IGNORECASE,
-)
 _ACTION = re.compile(
     r"(?i)\b(?:errors?|failed|unable|could|cannot|not|to|for|when|while|or|the|an?|\w+ing|create|read|update|delete)\b"
 )
@@ -96,8 +55,8 @@ def normalise(error: Diagnostic, text: str) -> str:
         return _join(mask_names(mask(panic), panic), site and f"in {site}")
     if error.category.startswith("inconsistent"):
         # One bug is reported once for each way in which it breaks an attribute.
-        reason = attribute or mask(_TRAILER.split(text)[0]).rpartition(": ")[2]
-        return f"{text.partition(': ')[0]}: {_VANISHED if _VANISHED in reason else reason}"
+        reason = attribute or mask(without_trailer(text)).rpartition(": ")[2]
+        return f"{mask(text).partition(': ')[0]}: {_VANISHED if _VANISHED in reason else reason}"
     if command := _COMMAND.search(text):
         program, ending, output = command.groups("")
         last_words = _join(mask_names(mask(output), text)).split()[-2 * FEW_WORDS :]
@@ -110,7 +69,7 @@ def normalise(error: Diagnostic, text: str) -> str:
     exit_code = found[0].lower() if (found := _EXIT.search(text)) else ""
     step = "release" if error.category == "state_lock" and _RELEASE.search(error.summary) else ""
     if not attribute and "denied_action" not in clues and error.category in ("invalid_request", "permission"):
-        attribute = _find_field(_innermost(text, code), message)
+        attribute = _find_field(": ".join(unwrap(innermost(text, code))))
     marks = [step, attribute, clues.get("denied_action"), clues.get("limit"), exit_code]
     return _join(status, code, message, *(f"[{mark}]" for mark in marks if mark))
 
@@ -122,19 +81,15 @@ def _code_says_all(error: Diagnostic, code: str) -> bool:
     return bool(code) and error.category == "state_lock"
 
 
-def _find_field(message: str, reduced: str) -> str:
+def _find_field(message: str) -> str:
     """A field such as `spec.pool`, which was masked for looking like a host or for being in quotes."""
+    masked = mask(message)
     for found in _PATH.finditer(_SENTENCE_END.split(message, 1)[0]):
         before, path = found.groups("")
         parts = parts_of(path)
-        is_name = before.lower() in KINDS or before.lower() in ("name", "value")
-        if (
-            not is_name
-            and len(parts) > 1
-            and all(map(is_familiar, parts))
-            and not path.isupper()
-            and path not in reduced
-        ):
+        follows_a_kind = before.lower() in {*KINDS, "name", "value"} or (before.istitle() and not is_familiar(before))
+        is_name = follows_a_kind or path.isupper()
+        if not is_name and path not in masked and len(parts) > 1 and all(map(is_familiar, parts)):
             return path
     return ""
 
@@ -143,9 +98,7 @@ def _reduce_message(error: Diagnostic, text: str, code: str) -> str:
     plain = _STATE.sub(lambda state: re.sub(r"\W+", "_", state[1]), _TOOL.sub("Terraform", text))
     plain = _LOOKUP.sub("lookup:", _SOCKET.sub("", plain))
     about_a_name = error.category in _ABOUT_A_NAME
-    parts = mask(_innermost(plain, code)).replace(code or "\0", "").split(": ")
-    while len(parts) > 1 and _WRAPPER.match(parts[0]) and _WORD.search("".join(parts[1:])):
-        del parts[0]
+    parts = unwrap(mask(innermost(plain, code)).replace(code or "\0", ""))
     last_words = _WORD.findall(parts[-1].lower())
     if about_a_name and len(parts) > 1 and len(last_words) == 1 and last_words[0] not in KINDS:
         parts[-1] = MASK
@@ -164,19 +117,6 @@ def _first_sentences(message: str, category: str) -> str:
     first, second, *_ = [*_SENTENCE_END.split(message, 2), ""]
     gives_reason = category in _WITH_A_REASON and not _ASIDE.match(second)
     return _join(first, second) if gives_reason or len(_WORD.findall(first)) < FEW_WORDS else first
-
-
-def _innermost(text: str, code: str) -> str:
-    """The API's own message, without what the provider and its SDK put around it."""
-    before_code, _, after_code = text.partition(code) if code else (text, "", "")
-    if opening := _MESSAGE.search(after_code) or _MESSAGE.search(text):
-        message = _MESSAGE_END.split(opening.string[opening.end() :], 1)[0]
-    elif after_code.startswith((":", "): ", ". ")) or (after_code.startswith(", ") and before_code.endswith("-")):
-        message = after_code.lstrip(":,.) ")
-    else:
-        message = next((part for part in reversed(_TRANSPORT.split(text)) if _WORD.search(part)), "")
-    head = _TRAILER.split(message, 1)[0]
-    return head if code or _WORD.search(head) else message
 
 
 def _join(*parts: str) -> str:

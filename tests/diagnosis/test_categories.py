@@ -170,6 +170,7 @@ def test_crash_gives_its_panic_and_first_provider_frame():
         ),
         ("Expected HTTP response code [201] when accessing [POST /v1], but got 502 instead", {"http_status": "502"}),
         ('produced an unexpected new value: .rule[0].tags["a b"]: was null', {"attribute": '.rule[0].tags["a b"]'}),
+        ("creating network: VpcLimitExceeded", {"error_code": "VpcLimitExceeded"}),
         ("Quota 'SSD_TOTAL_GB' exceeded", {"limit": "SSD_TOTAL_GB"}),
     ],
 )

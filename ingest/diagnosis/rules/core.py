@@ -107,7 +107,7 @@ SUMMARIES = {
             ConflictsWith|AtLeastOne|RequiredWith|Invalid Attribute|Value for unconfigurable|Computed attributes? cannot
             (?:Missing|Invalid) Configuration for
             expected (?:\w+ of )?\S+(?: \(.*\))? to (?:be|not|contain|match|have)|invalid value for \S+ \(
-            ["`][\w.]+["`](?::| \(.*\))? (?:conflicts|required|\w+ (?:one )?of)
+            Attribute must be|["`][\w.]+["`](?::| \(.*\))? (?:conflicts|required|this field|\w+ (?:one )?of)
             ["`][\w.]+["`](?:[:,]| \(.*\))? (?:must|may|can|should|is (?:an?|req|not|only|invalid)|contains|doesn't)
             only .{1,80} allowed in "|\S+: required field is not set|parsing "[^"]*": parsing
             (?:only|at least|exactly|at most)? ?one of ["`]|"[^"]*" is not a valid|Invalid .{1,30} String Value$

@@ -95,6 +95,7 @@ COMMON = {
             (?:is|are) not an? {_gap(2)}(?:admin|owner\b|superuser)|not been granted|(?:operation|action) not permitted
             (?:available|included|supported) (?:on|in|for|with) (?:your|the current) {_gap(2)}(?:plan|tier)
             requires? {_gap(3)}(?:licen[sc]e|(?:paid|premium|enterprise) \w+)|upgrade to {_gap(8)}(?:enable|use) this
+            feature {_gap(3)}not {_gap(1)}enabled
         """,
     },
     "already_exists": {
@@ -156,13 +157,17 @@ LOOSE = {
             stopped after \* redirects|too many redirects|(?:unable to|cannot|could not) (?:reach|resolve host)
             server closed the connection|malformed HTTP response
         """,
-        "TLS": r"x509: |tls: |TLS handshake|gave HTTP response to HTTPS|certificate (?:signed by unknown|verif)",
+        "TLS": rf"""
+            x509: |tls: |TLS handshake|gave HTTP response to HTTPS|certificate (?:signed by unknown|verif)
+            (?:SSL|TLS|host's|server's) certificate {_gap(3)}(?:verified|trusted)|self-signed cert
+        """,
     },
     "timeout": {
         "deadline": r"""
             timed out|deadline exceeded|context deadline|timeout (?:exceeded|expired|reached|after|error|occurred)
             (?:got|operation|request|wait) timeout|(?<=: )timeout(?:$|:)|time limit|took too long
             exceeded (?:\w+ ){0,2}deadline
+            exceeded while awaiting headers
         """,
     },
     "invalid_request": {
@@ -212,7 +217,8 @@ HINTS = {
             invalid\b(?! character)|(?:not|n't) (?:an? )?(?:valid|supported|support|allowed|permitted|correct)
             unsupported|bad request|validation|malformed|must |should be|(?:is|are) required|immutable|cannot be
             denied the request|syntax error|too (?:long|short|large|small|big)|out of range|precondition failed
-            unrecogni[sz]ed|unknown (?:field|parameter|option)|missing required|can only|unprocessable|incompatible
+            unrecogni[sz]ed|unknown (?:field|parameter|option|type)
+            missing required|can only|unprocessable|incompatible
             incorrect|not available (?:for|in)|only supported|not match|mutually exclusive|overlaps?\b
             can not be|(?:cannot|can't|may not) (?:specify|use|set|contain|have|change|exceed)|can't be
             (?:not|n't) (?:meet|satisfy|conform|accept)
