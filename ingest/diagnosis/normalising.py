@@ -24,7 +24,7 @@ _ASIDE = re.compile(
     re.VERBOSE,
 )
 _MASKS = re.compile(r"\*(?:[ ,:=<>~!]*\*)+|\([ ,*]*\)")
-_PATH = re.compile(r"""(?:(\w+) )?(?<![\w./:@=-])["'`]?([A-Za-z]+(?:[._][A-Za-z]+)*+)["'`]?(?![\w/@=-]|\.\w)""")
+_PATH = re.compile(r"""(?<![\w./:@=-])["'`]?([A-Za-z]+(?:[._][A-Za-z]+)*+)["'`]?(?![\w/@=-]|\.\w)""")
 
 _ACTION = re.compile(
     r"(?i)\b(?:errors?|failed|unable|could|cannot|not|to|for|when|while|or|the|an?|\w+ing|create|read|update|delete)\b"
@@ -85,7 +85,7 @@ def _find_field(message: str) -> str:
     """A field such as `spec.pool`, which was masked for looking like a host or for being in quotes."""
     masked = mask(message)
     for found in _PATH.finditer(_SENTENCE_END.split(message, 1)[0]):
-        before, path = found.groups("")
+        before, path = message[: found.start()].rstrip().rpartition(" ")[2], found[1]
         parts = parts_of(path)
         follows_a_kind = before.lower() in {*KINDS, "name", "value"} or (before.istitle() and not is_familiar(before))
         is_name = follows_a_kind or path.isupper()

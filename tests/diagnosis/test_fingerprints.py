@@ -58,6 +58,7 @@ SAME = {
     ),
     "names that read like fields": ('creating Widget "app_config": 400 bad size', 'creating Widget "a": 400 bad size'),
     "an address for a heading": ("demo_thing.a: diffs didn't match", "demo_thing.b: diffs didn't match"),
+    "such names after a kind": ("no access to role 'app_logs', forbidden", "no access to role 'otter', forbidden"),
     "regions": ("no such size is offered in uksouth today", "no such size is offered in eu-west-1 today"),
     "region names": ("that size is not offered in West Europe", "that size is not offered in South Central US"),
     "names from the wrapper": (
