@@ -65,16 +65,22 @@ def send(story: Story, time: datetime, run: Recorded) -> None:
 def main() -> None:
     start_django()
     migrate()
+    from django.db.models import F
+
     from dashboard.trends.rollups import rebuild_stale
+    from ingest.models import Upload
     from ingest.pipeline import queue
 
     now = datetime.now(UTC)
     for story in STORIES:
         for time, run in schedule(story, now):
             send(story, time, run)
+    # A job that sent the wrong file, for the page of failed uploads.
+    send(STORIES[0], now - 3 * DAY, {"workspace": "prod", "log": "history.json"})
     waiting = list(queue.claimable(now).values_list("pk", flat=True))
     for upload_id in track(waiting, description="Reading the demo's logs"):
         queue.work(upload_id)
+    Upload.objects.update(received_at=F("started_at"))
     rebuild_stale()
 
 

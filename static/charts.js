@@ -6,7 +6,7 @@ function readSpec(chart) {
   const style = getComputedStyle(chart);
   const resolve = (key, value) => {
     // Text comes from uploads, and stays as it is.
-    const name = key !== "text" && typeof value === "string" && value.match(/^var\((--[\w-]+)\)$/)?.[1];
+    const name = !key.endsWith("text") && typeof value === "string" && value.match(/^var\((--[\w-]+)\)$/)?.[1];
     return name ? style.getPropertyValue(name) : value;
   };
   return JSON.parse(chart.querySelector("script").textContent, resolve);

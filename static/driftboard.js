@@ -39,6 +39,7 @@ for (const form of document.querySelectorAll("form.filters")) {
   });
 }
 
-// Open a log at its marked line, without moving the page.
-const marked = document.querySelector(".log .marked");
-if (marked) marked.parentElement.scrollTop = marked.offsetTop - 120;
+// Open a log at its line, without moving the page.
+const log = document.querySelector(".log");
+const line = log && document.getElementById(log.dataset.opensAt);
+if (line) log.scrollTop = line.offsetTop - 120;

@@ -37,9 +37,12 @@ class Figures(Schema):
 
 class Overview(Schema):
     open_findings: dict[str, int] = Field(description="By kind, less the muted and those of archived workspaces.")
+    open_findings_change: dict[str, int] = Field(description="By kind, since the period began.")
     period: Figures
     previous_period: Figures
-    needs_attention: list[Finding] = Field(description="A few that nobody has muted or acknowledged, worst first.")
+    needs_attention: list[Finding] = Field(
+        description="A few that nobody has muted or acknowledged: the last day's, then the worst."
+    )
     noisiest_workspaces: list[Workspace]
 
 
@@ -73,6 +76,7 @@ def get_overview(request: TokenRequest, asked: Query[InPeriod]) -> dict[str, obj
     groups = (group for topic in needing_attention(scope) for group in topic.groups)
     return {
         "open_findings": figures.open_by_kind(scope),
+        "open_findings_change": figures.open_change_by_kind(asked.period, scope),
         "period": _figures(asked.period, scope),
         "previous_period": _figures(asked.period.previous, scope),
         "needs_attention": [finding for group in groups for finding in group.findings],

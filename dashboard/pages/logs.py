@@ -13,7 +13,9 @@ class Window:
     # Numbered from 1.
     lines: list[tuple[int, str]]
     total: int
-    # The line that was asked for; 0 for none, or for the start.
+    # The line that it opens at.
+    opens_at: int
+    # The same line, if it was asked for or holds an error; else 0.
     marked: int
 
     @property
@@ -34,14 +36,15 @@ class Window:
         return min(self.total, self.last + 1 + LEAD) if self.last < self.total else 0
 
 
-def window_on(log: str, line: int) -> Window:
+def window_on(log: str, marked: int, run_begins: int) -> Window:
     # Not `splitlines`, which also breaks at form feeds and would number lines unlike the parser.
     total = log.count("\n") + (not log.endswith("\n"))
-    line = min(line, total)
+    line = min(marked or run_begins, total)
     start = max(0, min(line - 1 - LEAD, total - WINDOW))
     stop = min(total, start + WINDOW)
     texts = log.split("\n", stop)[start:stop]
-    return Window([(n, _shorten(text)) for n, text in enumerate(texts, start + 1)], total, line if line > 1 else 0)
+    lines = [(n, _shorten(text)) for n, text in enumerate(texts, start + 1)]
+    return Window(lines, total, line, line if marked else 0)
 
 
 def _shorten(text: str) -> str:

@@ -4,6 +4,7 @@ A trace's `meta` is the address of the rows behind it, with `{day}` where the da
 """
 
 import html
+from collections.abc import Iterator
 from datetime import date, timedelta
 from itertools import groupby
 from typing import Any
@@ -18,10 +19,12 @@ Spec = dict[str, Any]
 HALF_DAY = timedelta(hours=12)
 # So that one error does not look like a wall.
 LOWEST_TOP = 3
+MAX_CAPTIONS = 6
 # Series differ by more than their colour.
 MARKERS = {"perpetual": "circle", "drift": "diamond", "unapplied": "square", "error": "x", "silent": "triangle-up"}
 RESULT_HATCHING = {"noise": "/", "changes": ".", "plan_failed": "\\", "apply_failed": "x", "unknown": "-"}
 HATCHING = ("", "/", ".", "\\", "x", "-", "+")
+MIDDLE = {"xref": "paper", "yref": "paper", "x": 0.5, "y": 0.5, "showarrow": False, "bgcolor": "var(--surface)"}
 
 
 def open_findings_chart(trend: Trend, **filters: str) -> Spec | None:
@@ -98,7 +101,7 @@ def _spec(trend: Trend, traces: list[Spec], *, stacked: bool = True) -> Spec | N
         "gridcolor": "var(--line)",
         "zerolinecolor": "var(--line-strong)",
     }
-    layout = {
+    layout: Spec = {
         "barmode": "stack",
         "bargap": 0.25,
         "font": {"color": "var(--quiet)", "size": 12, "family": "var(--sans)"},
@@ -121,8 +124,10 @@ def _spec(trend: Trend, traces: list[Spec], *, stacked: bool = True) -> Spec | N
         # Left to itself, Plotly counts small numbers in halves.
         "yaxis": axis | {"range": [-0.04 * highest, 1.1 * highest]} | ({"dtick": 1} if highest < 6 else {"nticks": 6}),
         "shapes": [*_gaps(trend), *(_rule(day) for day in trend.upgrades)],
-        "annotations": [_caption(day, versions) for day, versions in trend.upgrades.items()],
+        "annotations": [*_captions(trend)],
     }
+    if not any(map(any, days)):
+        layout["annotations"].append(MIDDLE | {"text": "None in this period"})
     return {"data": traces, "layout": layout}
 
 
@@ -139,9 +144,17 @@ def _rule(day: date) -> Spec:
     return {"type": "line", "yref": "paper", "y0": 0, "y1": 1, "x0": _edge(day, -1), "x1": _edge(day, -1), "line": line}
 
 
-def _caption(day: date, versions: list[str]) -> Spec:
-    place = {"x": _edge(day, -1), "yref": "paper", "y": 1, "yanchor": "bottom"}
-    return place | {"text": _text(", ".join(versions)), "showarrow": False}
+def _captions(trend: Trend) -> Iterator[Spec]:
+    """A version's name above its line, where there is room for it. The latest have first pick."""
+    room, named = timedelta(days=len(trend.days) / MAX_CAPTIONS), date.max
+    for day, versions in sorted(trend.upgrades.items(), reverse=True):
+        place = {"x": _edge(day, -1), "yref": "paper", "y": 1, "showarrow": False}
+        place |= {"hovertext": _text(", ".join(versions))}
+        if named - day >= room:
+            named = day
+            yield place | {"text": _text(versions[-1] + " …" * (len(versions) > 1)), "yanchor": "bottom"}
+        else:
+            yield place | {"text": "▾", "yanchor": "top"}
 
 
 def _edge(day: date, side: int) -> str:

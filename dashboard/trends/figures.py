@@ -47,6 +47,12 @@ def open_by_kind(scope: Scope = None) -> dict[str, int]:
     return {kind: found[kind] for kind in Finding.Kind.values}
 
 
+def open_change_by_kind(period: Period, scope: Scope = None) -> dict[str, int]:
+    """How many more are open now than when the period began."""
+    found = sums([Metric.OPEN_CHANGE], "key", period, scope)[Metric.OPEN_CHANGE]
+    return {kind: found[kind] for kind in Finding.Kind.values}
+
+
 def _median(histogram: Counter[str]) -> timedelta | None:
     buckets, total = sorted(histogram, key=int), histogram.total()
     running = zip(buckets, accumulate(histogram[bucket] for bucket in buckets), strict=True)

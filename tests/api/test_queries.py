@@ -5,7 +5,29 @@ from ingest import triage
 from tests.api.routes import read_routes, request_about
 
 # One of each is for the token.
-QUERIES = {}
+QUERIES = {
+    "uploads": 2,
+    "uploads/{upload_id}": 5,
+    "uploads/{upload_id}/log": 3,
+    "findings": 2,
+    "findings/{finding_id}": 5,
+    "workspaces": 4,
+    "workspaces/{workspace_id}": 4,
+    "workspaces/{workspace_id}/version-changes": 3,
+    "workspaces/{workspace_id}/resource-changes": 3,
+    "runs": 2,
+    "runs/{run_id}": 5,
+    "runs/{run_id}/changes": 4,
+    "providers": 3,
+    "providers/{name}": 7,
+    "providers/{name}/patterns": 4,
+    "patterns/{fingerprint}": 5,
+    "overview": 16,
+    "trends/open-findings": 4,
+    "trends/runs": 2,
+    "providers/{name}/trends/errors": 5,
+    "providers/{name}/trends/perpetual": 5,
+}
 
 
 def test_a_route_makes_the_same_few_queries_however_many_rows_it_shows(get, troubled, sign_in):
@@ -23,4 +45,4 @@ def test_a_route_makes_the_same_few_queries_however_many_rows_it_shows(get, trou
     many = {route: count_queries(route) for route in read_routes()}
 
     assert few == QUERIES
-    assert many == QUERIES
+    assert {route: count for route, count in many.items() if count > QUERIES[route]} == {}

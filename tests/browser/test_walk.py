@@ -47,9 +47,9 @@ def test_a_chart_leads_to_its_rows_by_mouse_and_by_keyboard(visitor):
     page.goto("/providers/proxmox/?days=7")
     visitor.sees_charts(2)
     page.get_by_text("Show as a table").first.press("Enter")
-    today = page.locator(".chart tbody a").first.get_attribute("href")
+    today = page.locator(".chart tbody tr").first.get_by_role("link").last.get_attribute("href")
 
-    page.locator(".plot .trace").first.locator(".point").last.click(force=True)
+    page.locator(".plot").first.locator(".point").last.click(force=True)
 
     expect(page).to_have_url(today)
     assert re.search(r"category=state_schema&day=\d", today)

@@ -20,6 +20,22 @@ PAGES = {pattern.name for pattern in urlpatterns}
 ACTIONS = {"triage", "archive_workspace", "run_upload_again", "add_mute_rule", "remove_mute_rule"}
 # Links add these to whatever else is set, so they would only multiply the pages to visit.
 COMMON = {"status", "days", "since", "sort", "kind", "provider", "workspace"}
+# Three of each are for the session, the person and the worker's heartbeat.
+QUERIES = {
+    "overview": 24,
+    "findings": 5,
+    "finding": 14,
+    "workspaces": 7,
+    "workspace": 14,
+    "resource": 7,
+    "providers": 5,
+    "provider": 14,
+    "pattern": 7,
+    "runs": 4,
+    "run": 13,
+    "uploads": 4,
+    "upload": 6,
+}
 
 
 def crawl(client):
@@ -83,12 +99,11 @@ def test_query_counts_are_pinned_and_do_not_grow_with_the_data(member, perpetual
             found[name] = len(queries)
         return found
 
-    pinned = {}
     grow("shop/a", ["web"])
-    assert counts() == pinned
+    assert counts() == QUERIES
     for workspace in ("shop/b", "data/c"):
         grow(workspace, ["web", "db", "cache"])
-    assert {name: count for name, count in counts().items() if count > pinned[name]} == {}
+    assert {name: count for name, count in counts().items() if count > QUERIES[name]} == {}
 
 
 @pytest.mark.parametrize("path", ["/findings/", "/workspaces/", "/providers/", "/runs/", "/uploads/"])

@@ -1,4 +1,7 @@
+import re
+
 from dashboard.advice import advice_for
+from dashboard.pages.templatetags.code import with_code
 from ingest.models import Finding
 from tests import logs
 from tests.pages.reading import links_of, text_of, visit
@@ -19,13 +22,30 @@ def test_a_finding_gives_its_verdict_diff_advice_and_evidence(member, upload, ag
     assert finding.reason in text_of(page)
     assert "eu-<del>W</del>est-1" in page.text
     assert advice_for(finding).steps[0].text in text_of(page)
-    assert [entry.title for entry in page.context["timeline"] if entry.type == "evidence"] == [
-        "This run showed the same change",
-        "This run applied the change",
+    assert [[entry.title for entry in step] for step in page.context["steps"]] == [
+        ["Confirmed", "Opened", "This run showed the same change"],
+        ["This run applied the change"],
     ]
     assert {"https://ci.example.com/0", "https://ci.example.com/1"} <= set(links_of(page))
     assert "c0ffee12" in text_of(page)
     assert "without a commit" not in text_of(page)
+
+
+def test_a_finding_marks_the_recent_runs_that_showed_it(member, failure, upload, ago):
+    upload(logs.CLEAN, started_at=ago(minutes=40))
+    finding, _ = failure(minutes=30), failure(minutes=20)
+
+    page = page_of(member, finding)
+
+    assert re.findall(r'class="tick ([^"]*)"', page.text) == ["clean", "plan_failed marked", "plan_failed marked"]
+    assert "Seen in 2 of the last 3" in text_of(page)
+
+
+def test_names_in_a_sentence_are_set_as_code_and_stay_text():
+    assert with_code('Use chomp() on a_b.c["k"], not `<b> -x` or <i>_</i>.') == (
+        "Use <code>chomp()</code> on <code>a_b.c[&quot;k&quot;]</code>, not <code>&lt;b&gt; -x</code> "
+        "or &lt;i&gt;_&lt;/i&gt;."
+    )
 
 
 def test_invisible_whitespace_is_shown(member, perpetual):

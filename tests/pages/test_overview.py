@@ -1,4 +1,7 @@
+from datetime import timedelta
+
 import pytest
+import time_machine
 from django.utils import timezone
 
 from ingest.models import Finding, Heartbeat
@@ -24,7 +27,7 @@ def test_an_empty_installation_shows_the_steps_with_its_own_address(sign_in, set
 def test_a_first_upload_that_failed_says_why_on_the_first_page(member, upload):
     reply = upload("Just some words.\n")
 
-    assert reply["error"] in text_of(visit(member, "/"))
+    assert reply["error"].replace("`", "") in text_of(visit(member, "/"))
 
 
 def test_attention_goes_to_the_worst_and_then_the_newest(member, perpetual, failure, load_history):
@@ -33,8 +36,30 @@ def test_attention_goes_to_the_worst_and_then_the_newest(member, perpetual, fail
     load_history("report-000-orphan-after-500.text", until=2)
     orphans = Finding.objects.filter(flag_names__contains="possible_orphan").order_by("-opened_at")
 
-    assert attention(member)[:5] == [*orphans, newer, older, diff]
+    with time_machine.travel(timezone.now() + timedelta(days=2)):
+        assert attention(member)[:4] == [*orphans, newer, diff]
     assert orphans[0].opened_at < older.opened_at
+
+
+def test_a_backlog_does_not_hide_what_is_new_and_nothing_is_listed_twice(member, perpetual, failure):
+    backlog = [failure(name, minutes=3000 + n) for n, name in enumerate("abcd")]
+    error, diff = failure("e", minutes=600), perpetual("noisy")
+
+    assert attention(member) == [error, diff, *backlog[:3]]
+
+
+def test_each_kind_says_whether_it_is_getting_better(member, perpetual, failure, upload):
+    for name in "abc":
+        failure(name, minutes=10 * 24 * 60)
+    for name in "ab":
+        upload(logs.CLEAN, name)
+    perpetual()
+
+    text = text_of(visit(member, "/", days=7))
+
+    assert "Errors 1 ▼ 2 fewer in 7 days" in text
+    assert "Perpetual diffs 1 ▲ 1 more in 7 days" in text
+    assert "Drift 0 No change in 7 days" in text
 
 
 @pytest.mark.parametrize("action", ["acknowledge", "mute", "resolve"])

@@ -2,6 +2,7 @@ import zlib
 
 import pytest
 
+from dashboard.trends.rollups import rebuild_stale
 from ingest.models import Log, Run, Upload
 from tests import logs
 from tests.pages.reading import links_of, rows_of, text_of, visit
@@ -42,6 +43,46 @@ def test_an_apply_gives_each_resource_its_result_and_duration(member, upload):
     upload(logs.apply().replace("after 0s", "after 1m30s"))
 
     assert "Completed 1m30s" in text_of(latest_run(member))
+
+
+def test_a_run_leads_to_the_runs_on_either_side(member, upload, ago):
+    upload(logs.CLEAN, "other", started_at=ago(minutes=7))
+    upload(logs.CLEAN, started_at=ago(minutes=5))
+    upload(logs.apply() + logs.plan(), started_at=ago(minutes=9))
+    apply, plan, clean = Run.objects.filter(workspace__name="prod").order_by("started_at", "position")
+
+    found = [visit(member, run.get_absolute_url()).context["neighbours"] for run in (apply, plan, clean)]
+
+    assert found == [(None, plan.pk), (apply.pk, clean.pk), (plan.pk, None)]
+
+
+def test_a_resource_that_fails_twice_alike_is_named_once(member, upload):
+    upload(logs.failure() * 2)
+
+    assert [fault.addresses for fault in latest_run(member).context["faults"]] == [["demo_rule.web"]]
+
+
+def test_a_log_without_errors_marks_only_a_line_that_is_asked_for(member, upload):
+    upload("\n\n" + logs.plan())
+
+    assert 'class="marked"' not in latest_run(member).text
+    assert '<div id="L5" class="marked">' in latest_run(member, line=5).text
+
+
+def test_runs_of_a_version_are_listed_before_and_after_the_rollups_catch_up(member, upload, ago):
+    def counts():
+        queries = ("version=1.0.0", "version=2.0.0", "version=3.0.0", "showed=error", "showed=perpetual")
+        return [len(rows_of(member, f"/runs/?provider=demo&{query}")) for query in queries]
+
+    for days, version in ((9, "1.0.0"), (5, "2.0.0")):
+        upload(logs.init(version) + logs.CLEAN, started_at=ago(days=days))
+    rebuild_stale()
+    assert counts() == [1, 1, 0, 0, 0]
+
+    upload(logs.init("1.0.0") + logs.failure())
+    assert counts() == [2, 1, 0, 1, 0]
+    rebuild_stale()
+    assert counts() == [2, 1, 0, 1, 0]
 
 
 def test_a_long_log_opens_at_its_first_error_and_sends_only_a_window(member, upload):
@@ -94,7 +135,7 @@ def test_a_failed_upload_gives_its_reason_and_can_be_run_again(member, upload):
     reason = upload("Just some words.\n")["error"]
     address = Upload.objects.get().get_absolute_url()
 
-    assert reason in text_of(visit(member, "/uploads/", status="failed"))
+    assert reason.replace("`", "") in text_of(visit(member, "/uploads/", status="failed"))
     assert "Queued the upload again" in text_of(member.post(f"{address}again/", follow=True))
     assert [each.status for each in rows_of(member, "/uploads/")] == ["queued"]
 

@@ -23,7 +23,7 @@ def test_each_act_is_on_the_timeline_with_who_did_it(member, failure, triage):
 
     page = visit(member, finding.get_absolute_url())
 
-    assert [entry.title for entry in page.context["timeline"][:7]] == [
+    assert [entry.title for step in page.context["steps"][:7] for entry in step] == [
         "member marked it resolved",
         "member unmuted it",
         f"member muted it until {NEXT_WEEK}",
@@ -109,7 +109,8 @@ def test_a_rule_mutes_what_it_matches_until_it_is_removed(member, two_attributes
     protocol, zone = two_attributes
     rule_link = next(link for link in links_of(visit(member, zone.get_absolute_url())) if "/settings/mutes/?" in link)
 
-    member.post("/settings/mutes/add/", member.get(rule_link).context["form"].initial)
+    added = member.post("/settings/mutes/add/", member.get(rule_link).context["form"].initial, follow=True)
+    assert "It muted 1 open finding." in text_of(added)
     assert list(Finding.objects.filter(muted=True)) == [zone]
     assert "A rule still mutes 1 of them" in text_of(triage("unmute", protocol, zone))
     assert "demo_rule.zone in prod" in text_of(visit(member, "/settings/mutes/"))

@@ -83,6 +83,28 @@ def test_a_version_is_never_markup_in_a_chart():
     assert caption["text"] == '&lt;a href="/x"&gt;1&lt;/a&gt;'
 
 
+def test_the_names_of_versions_do_not_overlap():
+    days = [date(2026, 1, day) for day in range(1, 31)]
+    upgrades = {day: [f"5.{day.day}.0"] for day in days[19::2]}
+    trend = series.Trend(days, [series.Series("perpetual", "Perpetual diff", [1] * 30)], upgrades)
+
+    captions = perpetual_chart(trend, "demo")["layout"]["annotations"]
+
+    assert [each["text"] for each in captions] == ["5.30.0", "▾", "▾", "5.24.0", "▾", "▾"]
+    assert [[each["hovertext"]] for each in reversed(captions)] == list(upgrades.values())
+
+
+def test_a_chart_of_zeros_says_so(upload, sign_in):
+    upload(logs.failure())
+
+    charts = charts_of(visit(sign_in("viewer"), "/providers/demo/"))
+
+    assert [[note["text"] for note in each["layout"]["annotations"]] for each in charts] == [
+        [],
+        ["None in this period"],
+    ]
+
+
 @given(st.timedeltas(timedelta(seconds=1), timedelta(days=5000)))
 def test_a_time_to_resolve_is_kept_to_within_a_tenth(duration):
     assert duration_of(bucket_of(duration)) / duration == pytest.approx(1, abs=0.1)

@@ -40,7 +40,7 @@ def faults_in(errors: Iterable[Diagnostic]) -> list[Fault]:
         fault = faults.setdefault(error.fingerprint, Fault(error, []))
         if error.address:
             fault.addresses.append(error.address)
-    return list(faults.values())
+    return [Fault(fault.error, list(dict.fromkeys(fault.addresses))) for fault in faults.values()]
 
 
 def judged_changes(changes: Iterable[Change], judgements: Iterable[Judgement]) -> list[Judged]:

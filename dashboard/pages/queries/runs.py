@@ -15,6 +15,7 @@ from dashboard.trends.sums import Scope, counts
 from ingest.diagnosis.catalogue import CATEGORIES
 from ingest.models import ProviderUse, Run, RunChange, Sighting, Upload, Workspace
 from ingest.models.packing import index_key
+from ingest.models.runs import HISTORY_ORDER
 from ingest.parsing.addresses import without_keys
 
 Runs = QuerySet[Run]
@@ -40,6 +41,16 @@ def runs_in(scope: Scope = None) -> Runs:
     """Newest first, each with its `result`."""
     rows = Run.objects.select_related("workspace", "upload").defer("upload__payload", "workspace__providers")
     return within(rows.annotate(result=RESULT).order_by("-started_at", "-tiebreak"), scope)
+
+
+def neighbours_of(run: Run) -> tuple[int | None, int | None]:
+    """The ids of the workspace's runs just before and after it."""
+    ids = Run.objects.filter(workspace=run.workspace_id).order_by(*HISTORY_ORDER).values_list("pk", flat=True)
+    at, tiebreak = run.started_at, run.tiebreak
+    return (
+        ids.filter(started_at__lte=at).exclude(started_at=at, tiebreak__gte=tiebreak).last(),
+        ids.filter(started_at__gte=at).exclude(started_at=at, tiebreak__lte=tiebreak).first(),
+    )
 
 
 def changes_to(workspace: Workspace, address: str) -> QuerySet[RunChange]:

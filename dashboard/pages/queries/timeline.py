@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import groupby
 
 from dashboard.pages.queries.findings import FLAGS
 from ingest.models import Activity, Event, Finding, Run
@@ -46,6 +47,12 @@ def timeline_of(finding: Finding) -> list[Entry]:
     entries += [_from_activity(activity) for activity in finding.activities.order_by("pk")]
     # The sort is stable, so what a run showed stays before the verdict that followed from it.
     return sorted(entries, key=lambda entry: (entry.at, entry.run.tiebreak if entry.run else "~"))[::-1]
+
+
+def by_run(timeline: list[Entry]) -> list[list[Entry]]:
+    """What one run showed and led to is one step, with the verdict first."""
+    steps = (list(entries) for _, entries in groupby(timeline, key=lambda entry: entry.run or id(entry)))
+    return [sorted(step, key=lambda entry: entry.type in (Event.Type.FLAGGED, "evidence")) for step in steps]
 
 
 def _from_event(event: Event, run: Run | None) -> Entry:

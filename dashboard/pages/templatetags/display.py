@@ -1,7 +1,7 @@
 """How values read on a page."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 from urllib.parse import quote, urlencode
@@ -11,12 +11,11 @@ from django.utils import timezone
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
-from dashboard.pages.logs import Window
+from dashboard.pages.queries.attention import NEW_FOR
 from dashboard.pages.queries.findings import FLAGS
 from dashboard.pages.queries.workspaces import folder_below
 from dashboard.trends.figures import Share
 from dashboard.trends.results import RESULTS
-from ingest.diagnosis import notation
 from ingest.diagnosis.catalogue import CATEGORIES, CAUSES
 from ingest.models import Finding, Workspace
 from ingest.pipeline.parameters import spell_interval
@@ -24,7 +23,6 @@ from ingest.pipeline.parameters import spell_interval
 register = template.Library()
 
 UNITS = (("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1))
-NEW_FOR = timedelta(days=1)
 KIND_PLURALS = {
     "perpetual": "Perpetual diffs",
     "drift": "Drift",
@@ -35,7 +33,6 @@ KIND_PLURALS = {
 VERDICTS = {**dict(Finding.Kind.choices), "suspected": "Did not hold", "new": "New"}
 ACTION_SYMBOLS = {"create": "+", "update": "~", "replace": "-/+", "delete": "-", "read": "<="}
 
-register.filter("notation", notation.render)
 register.filter("interval", spell_interval)
 register.filter("cause", lambda slug: CAUSES.get(slug, slug))
 register.filter("category", lambda slug: CATEGORIES.get(slug, slug))
@@ -146,10 +143,11 @@ def result(slug: str) -> SafeString:
 
 
 @register.filter
-def strip(recent_runs: Sequence[tuple[int, str, str]]) -> SafeString:
+def strip(recent_runs: Sequence[tuple[int, str, str]], marked: Container[int] = ()) -> SafeString:
     """Left out of the tab order, which hundreds of ticks would swamp; the workspace's page lists the same runs."""
     ticks = (
-        (run_id, slug, f"{RESULTS[slug].label}, {at} UTC", RESULTS[slug].symbol) for run_id, slug, at in recent_runs
+        (run_id, slug + " marked" * (run_id in marked), f"{RESULTS[slug].label}, {at} UTC", RESULTS[slug].symbol)
+        for run_id, slug, at in recent_runs
     )
     link = '<a href="/runs/{0}/" class="tick {1}" title="{2}" aria-label="{2}" tabindex="-1">{3}</a>'
     return format_html('<span class="strip">{}</span>', format_html_join("", link, ticks))
@@ -158,13 +156,6 @@ def strip(recent_runs: Sequence[tuple[int, str, str]]) -> SafeString:
 @register.simple_tag
 def result_legend() -> SafeString:
     return format_html_join(" ", "<span>{}</span>", ((result(slug),) for slug in RESULTS))
-
-
-@register.filter
-def log_lines(window: Window) -> SafeString:
-    line = '<div id="L{0}"{1}><a href="?line={0}#log" tabindex="-1">{0}</a><span>{2}</span></div>'
-    marked = SafeString(' class="marked"')
-    return format_html_join("", line, ((n, marked if n == window.marked else "", text) for n, text in window.lines))
 
 
 @register.simple_tag

@@ -17,8 +17,8 @@ def tab(context: template.RequestContext, label: str, url: str, *also: str) -> S
 
 
 @register.inclusion_tag("partials/periods.html", takes_context=True)
-def periods(context: template.RequestContext) -> dict[str, object]:
-    return {"lengths": LENGTHS, "period": context["period"], "request": context.request}
+def periods(context: template.RequestContext, anchor: str = "") -> dict[str, object]:
+    return {"lengths": LENGTHS, "period": context["period"], "request": context.request, "anchor": anchor}
 
 
 @register.inclusion_tag("partials/chips.html", takes_context=True)

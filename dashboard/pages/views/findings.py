@@ -17,7 +17,7 @@ from dashboard.pages.queries.findings import (
     siblings_of,
 )
 from dashboard.pages.queries.patterns import bug_report, occurrences, pattern_of
-from dashboard.pages.queries.timeline import timeline_of
+from dashboard.pages.queries.timeline import by_run, timeline_of
 from ingest.models import Finding
 from ingest.models.packing import index_key
 
@@ -52,12 +52,13 @@ def export(request: HttpRequest) -> HttpResponseBase:
 @requires(Role.VIEWER)
 def show(request: HttpRequest, pk: int) -> HttpResponse:
     finding = get_object_or_404(
-        Finding.objects.select_related("workspace", "triage__assignee", "rival__workspace"), pk=pk
+        Finding.objects.select_related("workspace__summary", "triage__assignee", "rival__workspace"), pk=pk
     )
     linked_keys = [index_key(key) for key in finding.record.linked] if finding.record else []
     pattern = pattern_of(finding.pattern) if finding.pattern else None
     elsewhere = occurrences(finding.pattern).exclude(workspace=finding.workspace) if pattern else Finding.objects.none()
     timeline = timeline_of(finding)
+    recent_runs = finding.workspace.summary.recent_runs if hasattr(finding.workspace, "summary") else []
     context = {
         "finding": finding,
         "record": finding.record,
@@ -67,7 +68,11 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
         "pattern": pattern,
         "elsewhere": elsewhere[:MAX_ELSEWHERE],
         "bug_report": bug_report(finding, pattern),
-        "timeline": timeline,
+        "steps": by_run(timeline),
+        "recent_runs": recent_runs,
+        "showing": set(
+            finding.sightings.filter(run__in=[run for run, *_ in recent_runs]).values_list("run", flat=True)
+        ),
         "lacks_commit": any(entry.run and not entry.run.revision for entry in timeline),
         "people": assignable(),
     }

@@ -8,11 +8,11 @@ from dashboard.pages.queries.providers import ranked_providers
 from dashboard.pages.queries.workspaces import noisiest_workspaces
 from dashboard.pages.snippets import snippets
 from dashboard.trends import charts, series
-from dashboard.trends.figures import figures_of, open_by_kind
+from dashboard.trends.figures import figures_of, open_by_kind, open_change_by_kind
 from dashboard.trends.periods import Period
 from ingest.models import Upload, Workspace
 
-NOISIEST = 4
+NOISIEST = 5
 
 
 @requires(Role.VIEWER)
@@ -23,6 +23,7 @@ def overview(request: HttpRequest) -> HttpResponse:
     context = {
         **trends_context(period),
         "open_by_kind": open_by_kind(),
+        "open_change": open_change_by_kind(period),
         "topics": needing_attention(),
         "workspaces": noisiest_workspaces()[:NOISIEST],
         "providers": [provider for provider in ranked_providers(period)[:NOISIEST] if provider.troubled.part],

@@ -1,3 +1,5 @@
+from collections import Counter
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
@@ -7,10 +9,10 @@ from dashboard.pages.logs import window_on
 from dashboard.pages.paging import number_in, page_of
 from dashboard.pages.queries.changes import faults_in, judged_changes
 from dashboard.pages.queries.findings import findings_in, grouped
-from dashboard.pages.queries.runs import RunFilter, runs_in
+from dashboard.pages.queries.runs import RunFilter, neighbours_of, runs_in
 from ingest.models import Log
 
-CHANGES_PER_PAGE = 100
+CHANGES_PER_PAGE = 50
 MAX_FINDINGS = 10
 
 
@@ -35,6 +37,9 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
         "assessment": assessment,
         "faults": faults_in(facts.errors),
         "page": page,
+        "actions": sorted(Counter(change.action for change in facts.changes if not change.result).items()),
+        "results": sorted(Counter(change.result for change in facts.changes if change.result).items()),
+        "neighbours": neighbours_of(run),
         "changes": [each for each in page.rows if not each.is_noise],
         "noise": [each for each in page.rows if each.is_noise],
         "noise_count": sum(each.is_noise for each in changes),
@@ -42,6 +47,6 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
         "groups": grouped(findings_in().filter(sightings__run=run)[:MAX_FINDINGS]),
         "providers": run.provider_uses.order_by("provider"),
         "upload": run.upload,
-        "log": log and window_on(log.text, number_in(request, "line") or first_error or facts.log_line),
+        "log": log and window_on(log.text, number_in(request, "line") or first_error, facts.log_line),
     }
     return render(request, "pages/run.html", context)

@@ -11,6 +11,7 @@ from django.views.decorators.http import require_POST
 from dashboard.access import audit
 from dashboard.access.roles import Role, requires
 from dashboard.pages.forms import MuteRuleForm, TriageForm
+from dashboard.pages.queries.findings import OPEN
 from ingest import triage
 from ingest.models import Finding, MuteRule
 
@@ -66,8 +67,11 @@ def add_mute_rule(request: HttpRequest) -> HttpResponse:
         return _show_rules(request, form)
     with transaction.atomic():
         audit.record(request.user.get_username(), "added mute rule", str(form.save()))
+    before = Finding.objects.filter(OPEN).count()
     triage.apply_mute_rules(Finding.objects.filter(muted=False))
-    messages.success(request, "Added the rule.")
+    # So that a mistyped pattern is noticed.
+    muted = max(0, before - Finding.objects.filter(OPEN).count())
+    messages.success(request, f"Added the rule. It muted {muted or 'no'} open finding{pluralize(muted)}.")
     return redirect("mute_rules")
 
 
