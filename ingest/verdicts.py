@@ -4,31 +4,34 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from django.conf import settings
+from django.utils.text import capfirst
 
 from ingest.models import Event, Finding, Run, Upload
 from ingest.models.packing import index_key
 
-# The names that a gate can ask for, each with its phrase for one and for several.
-PHRASES = {
-    "error": ("1 error", "{} errors"),
-    "new": ("1 change is yours", "{} changes are yours"),
-    "new-perpetual": ("1 is a newly confirmed perpetual diff", "{} are newly confirmed perpetual diffs"),
-    "perpetual": ("1 is a known perpetual diff", "{} are known perpetual diffs"),
-    "drift": ("1 undoes drift", "{} undo drift"),
-    "unapplied": ("1 is merged but not applied", "{} are merged but not applied"),
-    "muted": ("1 is muted", "{} are muted"),
+
+class Wording(NamedTuple):
+    label: str
+    # What is said of one change, and of several.
+    one: str
+    several: str
+
+
+WORDINGS = {
+    "new": Wording("Yours", "is yours", "are yours"),
+    "new-perpetual": Wording(
+        "Newly perpetual", "is a newly confirmed perpetual diff", "are newly confirmed perpetual diffs"
+    ),
+    "perpetual": Wording("Known perpetual", "is a known perpetual diff", "are known perpetual diffs"),
+    "drift": Wording("Undoes drift", "undoes drift", "undo drift"),
+    "suspected": Wording("Did not hold", "did not hold after an earlier apply", "did not hold after an earlier apply"),
+    "unapplied": Wording("Already unapplied", "is merged but not applied", "are merged but not applied"),
+    "muted": Wording("Muted", "is muted", "are muted"),
 }
-LABELS = {
-    "error": "Error",
-    "new": "Yours",
-    "new-perpetual": "Newly perpetual",
-    "perpetual": "Known perpetual",
-    "drift": "Undoes drift",
-    "unapplied": "Already unapplied",
-    "muted": "Muted",
-}
+LABELS = {"error": "Error"} | {verdict: wording.label for verdict, wording in WORDINGS.items()}
 MAX_TABLE_ROWS = 50
 
 
@@ -46,7 +49,7 @@ class Item:
 
 @dataclass
 class Verdict:
-    # False where a log was not wholly understood or a plan was partial: a gate must not pass on it.
+    # False where a log was not wholly understood or a plan was partial or could not see drift: a gate must not pass.
     complete: bool
     summary: str
     # Resource instances by verdict, and errors.
@@ -64,10 +67,21 @@ def verdict_of(upload: Upload) -> Verdict | None:
     last = {run.workspace_id: run for run in runs} | {run.workspace_id: run for run in runs if run.stage == "plan"}
     items = [*_errors(runs), *_changes(upload, list(last.values()))]
     subjects = {(i.verdict, i.workspace, i.address, i.subject if i.verdict == "error" else "") for i in items}
-    counts = dict.fromkeys(PHRASES, 0) | Counter(verdict for verdict, *_ in subjects)
+    counts = dict.fromkeys(LABELS, 0) | Counter(verdict for verdict, *_ in subjects)
     complete = all(run.complete and not run.assessment.overlaps_apply for run in last.values())
-    summary = _summary(counts, complete=complete, changes=any(run.change_count for run in last.values()))
+    phrases = _phrase(counts)
+    if not complete and not counts["error"]:
+        phrases.append("the run is incomplete, so it may hold more")
+    if not phrases:
+        phrases.append("nothing to report" if any(run.change_count for run in last.values()) else "no changes")
+    if not upload.pr and any(run.stage == "plan" and not run.assessment.tracked for run in last.values()):
+        phrases.append("this plan is not of the tracked branch, so it opens no findings")
+        # A scheduled check there learns nothing from its own clean plans, and would pass drift as someone's edit.
+        complete = complete and not upload.interval
+    summary = capfirst("; ".join(phrases))
     counts["perpetual"] += counts["new-perpetual"]
+    # What did not hold may be a hand edit, so a gate treats it as drift.
+    counts["drift"] += counts.pop("suspected")
     return Verdict(complete, summary, counts, _markdown(upload, summary, items))
 
 
@@ -86,8 +100,7 @@ def _changes(upload: Upload, runs: list[Run]) -> Iterator[Item]:
     for run in runs:
         for judgement in run.assessment.judgements:
             finding = findings.get((run.workspace_id, index_key(judgement.key)))
-            # What did not hold may be a hand edit, so a gate treats it as drift.
-            verdict: str = "drift" if judgement.verdict == "suspected" else judgement.verdict
+            verdict: str = judgement.verdict
             if finding and finding.muted:
                 verdict = "muted"
             elif finding and verdict == "perpetual" and finding.pk in just_found:
@@ -96,12 +109,15 @@ def _changes(upload: Upload, runs: list[Run]) -> Iterator[Item]:
             yield Item(verdict, run.workspace.name, judgement.address, judgement.attribute, url)
 
 
-def _summary(counts: dict[str, int], *, complete: bool, changes: bool) -> str:
-    phrases = [PHRASES[name][count > 1].format(count) for name, count in counts.items() if count]
-    if not complete and not counts["error"]:
-        phrases.append("the run is incomplete, so it may hold more")
-    summary = "; ".join(phrases) or ("nothing to report" if changes else "no changes")
-    return summary[0].upper() + summary[1:]
+def _phrase(counts: dict[str, int]) -> list[str]:
+    """Only the first phrase about changes says what is counted."""
+    errors = [f"{counts['error']} error{'s' * (counts['error'] > 1)}"] if counts["error"] else []
+    changes: list[str] = []
+    for verdict, wording in WORDINGS.items():
+        if count := counts[verdict]:
+            noun, said = ("changes", wording.several) if count > 1 else ("change", wording.one)
+            changes.append(f"{count} {said}" if changes else f"{count} {noun} {said}")
+    return errors + changes
 
 
 def _markdown(upload: Upload, summary: str, items: list[Item]) -> str:

@@ -104,7 +104,7 @@ VARIABLE = re.compile(r"\{([\w.]+)\}")
 ANYTHING = re.compile(r"(.+)")
 COMMIT = re.compile(r"(?!HEAD$)(.+)")  # a build that Buildkite starts by hand or on a schedule may say HEAD
 BRANCH = re.compile(r"(?:refs/heads/|refs/remotes/origin/|origin/)?(.+)")
-PULL_REQUEST = re.compile(r"(?:pr/|refs/pull/|refs/merge-requests/|https?://.+/)?(\d{1,10})(?:/merge|/head)?")
+PULL_REQUEST = re.compile(r"(?:pr/|refs/pull/|refs/merge-requests/|https?://.+/)?(\d{1,10})(?:/merge|/head|/train)?")
 
 
 class Job(NamedTuple):

@@ -66,9 +66,10 @@ class Command(argparse.Action):
         self, parser: argparse.ArgumentParser, namespace: argparse.Namespace, values: object, _: object = None
     ) -> None:
         assert isinstance(values, list)
-        namespace.command = values[1:] if values[:1] == ["--"] else values
-        if not namespace.command:
-            parser.error("name a command after --")
+        # Without the `--`, the launcher could not find the command on the day that Driftboard is down.
+        if len(values) < 2 or values[0] != "--":
+            parser.error("write --, and then the command")
+        namespace.command = values[1:]
 
 
 def _add_run_arguments(parser: Parser) -> None:

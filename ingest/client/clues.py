@@ -38,6 +38,11 @@ COMMITS = (
     re.compile(r"log -1 --format='?%H'?\r?\n.{0,300}?\b([0-9a-f]{40})\b"),
     re.compile(r"Checking out (?:Revision )?([0-9a-f]{8,40}) "),
 )
+# Jenkins checks out its shared libraries first, in the same words, and mostly from their `main`.
+SHARED_LIBRARY = re.compile(r"Loading library \S+@.*?(?:\[Pipeline\] |\Z)", re.DOTALL)
+# How actions/checkout and Jenkins name the ref of a pull request.
+PULL_REQUEST_PREFIX = re.compile(r"^refs/remotes/pull/|^(?:(?:refs/remotes/)?origin/)?(?:PR-|MR-|pr/)(?=\d+(?:/|$))")
+NO_BRANCH = "detached"  # what Jenkins says of a commit that was asked for by its hash
 
 
 def read_times(log: str) -> list[datetime]:
@@ -66,11 +71,12 @@ def parse_time(text: str) -> datetime:
 
 def read_checkout(log: str) -> dict[str, str]:
     """The commit, and the branch or pull request, as far as the log's first checkout names them."""
+    log = SHARED_LIBRARY.sub("", log)
     facts = {"commit": _find_first(COMMITS, log)}
     ref = _find_first(REFS, log)
-    if pull_request := PULL_REQUEST.fullmatch(ref.replace("refs/remotes/pull/", "refs/pull/")):
+    if pull_request := PULL_REQUEST.fullmatch(PULL_REQUEST_PREFIX.sub("refs/pull/", ref)):
         facts["pr"] = pull_request[1]
-    elif branch := BRANCH.fullmatch(ref):
+    elif ref != NO_BRANCH and (branch := BRANCH.fullmatch(ref)):
         facts["branch"] = branch[1]
     return facts
 

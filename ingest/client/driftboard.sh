@@ -10,14 +10,24 @@ is_current() {
   [ -f "$1" ] && [ "$({ sha256sum || shasum -a 256; } <"$1" 2>/dev/null | cut -c 1-64)" = "${_checksum%% *}" ]
 }
 download() {
-  mkdir -p "${_client%/*}" && _new=$(mktemp "$_client.XXXXXX") || return
-  fetch driftboard.pyz >"$_new" && is_current "$_new" && mv "$_new" "$_client" && return
+  # A container's user often has no home to write to.
+  { mkdir -p "${_client%/*}" && _new=$(mktemp "$_client.XXXXXX"); } 2>/dev/null ||
+    { _client=$(mktemp -d) && _client=$_client/driftboard.pyz && _new=$_client.new; } || return
+  fetch driftboard.pyz >"$_new" && is_current "$_new" && python3 "$_new" --help >/dev/null &&
+    mv "$_new" "$_client" && return
   rm -f "$_new"
   return 1
 }
+find_client() {
+  if _checksum=${DRIFTBOARD_SHA256:-$(fetch driftboard.pyz.sha256)}; then
+    is_current "$_client" || download
+  else
+    # The last client was verified when it came, and a Driftboard that is restarting may be back for the upload.
+    [ -f "$_client" ]
+  fi
+}
 
-if _checksum=${DRIFTBOARD_SHA256:-$(fetch driftboard.pyz.sha256)} && { is_current "$_client" || download; } &&
-  python3 "$_client" --help >/dev/null; then
+if python3 -c 'import ssl, sys, zlib; sys.exit(sys.version_info < (3, 8))' && find_client; then
   # The two requests above may have used 8 of the 30 seconds.
   export DRIFTBOARD_TIMEOUT="${DRIFTBOARD_TIMEOUT:-21}"
   exec python3 "$_client" "$@"

@@ -13,6 +13,8 @@ from typing import NamedTuple
 TERRAFORM = re.compile(r"(?:terraform|tofu)(?:[-_]?v?[\d.]+|-bin)?(?:\.exe)?")  # Atlantis has `terraform1.11.4`
 TERRAGRUNT = re.compile(r"terragrunt(?:[-_]?v?[\d.]+)?(?:\.exe)?")
 RUNS = {"plan", "apply", "destroy", "refresh"}
+# Among Terragrunt's words the first of these is the command: `show plan` names a file.
+ACTIONS = {*RUNS, "init", "show", "output"}
 # Flags whose value may be the next word, which is then not a plan file.
 FLAGS_WITH_VALUES = {
     *("backup", "chdir", "exclude", "exclude-file", "generate-config-out", "lock-timeout", "out", "parallelism"),
@@ -24,13 +26,13 @@ FLAGS_WITH_VALUES = {
 class Invocation(NamedTuple):
     folder: Path
     program: str = ""  # set only for Terraform and OpenTofu themselves
-    action: str = ""
+    action: str | None = None  # None for a command of unknown kind
     plan_file: Path | None = None
     single_unit: bool = False  # known to work on this folder alone
 
     def is_worth_sending(self, exit_code: int) -> bool:
         """`output`, `show` and `state` print secrets and prove nothing; `init` matters when it fails."""
-        return not self.single_unit or self.action in RUNS or (self.action == "init" and exit_code != 0)
+        return self.action is None or self.action in RUNS or (self.action == "init" and exit_code != 0)
 
     def stamp_plan(self) -> int | None:
         """When the plan file was written, if there is one."""
@@ -78,16 +80,15 @@ def _read_terragrunt(flags: dict[str, str], words: list[str]) -> Invocation:
     """Its saved plans are left alone: `terragrunt show` would run the unit's hooks again."""
     places = (flags.get("working-dir"), flags.get("terragrunt-working-dir"), os.environ.get("TG_WORKING_DIR"))
     folder = Path.cwd() / next(filter(None, places), "")
-    action = next((word for word in words if word in RUNS or word == "init"), "")
+    action = next((word for word in words if word in ACTIONS), "")
     many = flags.keys() & {"all", "a", "graph", "filter"} or {"run-all", "stack"} & {*words} or os.environ.get("TG_ALL")
-    return Invocation(folder, action=action, single_unit=not (many and action))
+    return Invocation(folder, action=action, single_unit=not many)
 
 
 def _read_default_flags() -> dict[str, str]:
+    defaults = " ".join(os.environ.get(name, "") for name in ("TF_CLI_ARGS", "TF_CLI_ARGS_plan"))
     with suppress(ValueError):  # an unclosed quote, which Terraform will report
-        return _split(shlex.split(" ".join(os.environ.get(name, "") for name in ("TF_CLI_ARGS", "TF_CLI_ARGS_plan"))))[
-            0
-        ]
+        return _split(shlex.split(defaults))[0]
     return {}
 
 

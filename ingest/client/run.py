@@ -27,8 +27,9 @@ AFTER_A_LATE_SIGNAL = 2
 
 def run(options: Namespace) -> int:
     invocation = read_invocation(options.command)
+    folder = Path(options.dir or invocation.folder)
     began = time.monotonic()
-    stack = _survey(options, invocation)
+    stack = _survey(folder, options.timeout / 2)
     spent = time.monotonic() - began
     # A plan that fails leaves the file of an earlier one in place.
     stale_plan = invocation.stamp_plan() if invocation.action == "plan" else None
@@ -50,7 +51,7 @@ def run(options: Namespace) -> int:
             deadline.shorten(AFTER_CANCELLING)
         with catching_signals(lambda _number: deadline.shorten(AFTER_A_LATE_SIGNAL)):
             try:
-                upload = _gather(options, invocation, stack, outcome)
+                upload = _gather(options, invocation, folder, stack, outcome)
                 if options.plan_json and invocation.stamp_plan() not in (None, stale_plan):
                     upload.parts.update(_show_plan(invocation, deadline))
                 return deliver([upload], outcome.exit_code, options, deadline)
@@ -58,17 +59,15 @@ def run(options: Namespace) -> int:
                 return give_up(f"{type(error).__name__}: {error}", outcome.exit_code, options)
 
 
-def _survey(options: Namespace, invocation: Invocation) -> Stack | Exception:
+def _survey(folder: Path, seconds: float) -> Stack | Exception:
     """Before the command starts, as an apply may write to tracked files."""
     try:
-        folder = Path(options.dir or invocation.folder)
-        return Deadline(options.timeout / 2).call(partial(survey_stack, folder, describe_job()))
+        return Deadline(seconds).call(partial(survey_stack, folder, describe_job()))
     except Exception as error:
         return error
 
 
-def _gather(options: Namespace, invocation: Invocation, stack: Stack, outcome: Outcome) -> Upload:
-    folder = Path(options.dir or invocation.folder)
+def _gather(options: Namespace, invocation: Invocation, folder: Path, stack: Stack, outcome: Outcome) -> Upload:
     facts = [
         *list_facts(options, stack, folder, single_unit=invocation.single_unit),
         ("started_at", outcome.started_at.isoformat()),

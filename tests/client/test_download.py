@@ -14,6 +14,7 @@ import pytest
 from django.test import Client
 
 from dashboard.client_download import SOURCE, build_zipapp
+from tests.client.receiver import answer, stored
 
 LAUNCHER = SOURCE / "driftboard.sh"
 CLIENT, CHECKSUM = "/client/driftboard.pyz", "/client/driftboard.pyz.sha256"
@@ -67,6 +68,22 @@ def test_the_launcher_downloads_once_and_a_pinned_checksum_needs_no_request(job,
     launch("run", "--", "echo", "log")
 
     assert (receiver.fetched, len(receiver.uploads)) == ([CHECKSUM, CLIENT], 2)
+
+
+def test_the_launcher_runs_the_client_that_it_kept_while_the_server_restarts(job, receiver):
+    launch("run", "--", "echo", "first")
+    receiver.files, receiver.replies = {}, [answer(503, b""), stored()]
+    launch("run", "--", "echo", "second")
+
+    assert [upload.parts["log"] for upload in receiver.uploads] == [b"first\n", b"second\n"]
+
+
+def test_the_launcher_needs_no_home(job, receiver, monkeypatch):
+    monkeypatch.setenv("HOME", os.devnull)
+    monkeypatch.setenv("TMPDIR", str(job))
+    launch("run", "--", "echo", "log")
+
+    assert receiver.upload.parts["log"] == b"log\n"
 
 
 @pytest.mark.parametrize("fault", ["cut short", "sign-in page", "not as pinned", "no python"])

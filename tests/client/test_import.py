@@ -96,6 +96,16 @@ def test_each_job_of_a_github_archive_is_sent_once(client, receiver, job):
         ("Checking out c0ffee12 as detached HEAD (ref is v1.x)...", {"commit": "c0ffee12", "branch": "v1.x"}),
         ("Checking out c0ffee12 as refs/merge-requests/4/head...", {"pr": "4"}),
         (f"Checking out Revision {SHA} (refs/remotes/origin/main)", {"commit": SHA, "branch": "main"}),
+        ("\x1b[32;1mChecking out c0ffee12 as detached HEAD (ref is refs/merge-requests/4/train)...", {"pr": "4"}),
+        (f"Checking out Revision {SHA} (PR-12)", {"pr": "12"}),
+        (f"Checking out Revision {SHA} (refs/remotes/origin/pr/12/merge)", {"pr": "12"}),
+        (f"Checking out Revision {SHA} (PR-12-notes)", {"branch": "PR-12-notes"}),
+        (f"Checking out Revision {SHA} (detached)", {"commit": SHA, "tracked": "false"}),
+        (
+            f"Loading library steps@main\nChecking out Revision {'1' * 40} (main)\n"
+            f"[Pipeline] checkout\nChecking out Revision {SHA} (topic)",
+            {"commit": SHA, "branch": "topic"},
+        ),
         ("[2026-01-02T03:04:05.678Z] + tofu plan", {"started_at": "2026-01-02T03:04:05.678000+00:00"}),
         ('{"@timestamp":"2026-01-02T03:04:05.6+02:00"}', {"started_at": "2026-01-02T03:04:05.600000+02:00"}),
         ("section_start:1767323045:step_script\r", {"started_at": "2026-01-02T03:04:05+00:00"}),

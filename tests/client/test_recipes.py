@@ -47,6 +47,7 @@ def jenkins(task):
 
 def azure(task):
     steps = yaml.safe_load(read_blocks("Azure Pipelines")[0])["steps"]
+    assert all(next(iter(step)) == "bash" for step in steps), "Azure tells a step's type by its first key"
     return (["bash", "-c", step["bash"]] for step in steps if step["displayName"] == task)
 
 

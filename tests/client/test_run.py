@@ -166,3 +166,9 @@ def test_a_wrong_option_runs_nothing_and_is_not_taken_for_changes(client, option
 
     assert (done.returncode, done.stdout) == (64, "")
     assert options[0] in done.stderr
+
+
+def test_a_command_needs_the_dashes_by_which_the_launcher_finds_it(client):
+    done = client("run", "echo", "applied")
+
+    assert (done.returncode, done.stdout) == (64, "")

@@ -83,6 +83,14 @@ def test_outputs_and_a_successful_init_are_not_sent(client, receiver, tofu, job)
     assert receiver.upload["exit_code"] == "1"
 
 
+@pytest.mark.parametrize("words", ["show -json plan", "run --all -- output", "run --all -- init"])
+def test_what_terragrunt_only_shows_is_not_sent(client, receiver, job, words):
+    (job / "terragrunt").symlink_to(require("echo"))
+
+    assert client("run", "--", job / "terragrunt", *words.split()).stdout == f"{words}\n"
+    assert receiver.uploads == []
+
+
 def test_a_setup_wrapper_does_not_publish_the_plan_as_a_step_output(client, receiver, tofu, job, monkeypatch):
     wrapper = job / "terraform"
     wrapper.write_text(f'#!/bin/sh\necho "[command]terraform-bin $*"\n{tofu} "$@" | tee -a "$GITHUB_OUTPUT"\n')
