@@ -1,4 +1,5 @@
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 import click
@@ -18,8 +19,10 @@ def reprocess(prefix: str) -> None:
     from ingest.upkeep import reprocessing
 
     uploads = Upload.objects.filter(workspace_name__startswith=prefix)
-    done = sum(1 for _ in track(reprocessing.reprocess(uploads), "Reprocessing", total=uploads.count()))
-    click.echo(f"Uploads reprocessed: {done}. Failed: {uploads.filter(status=Upload.Status.FAILED).count()}.")
+    done = Counter(track(reprocessing.reprocess(uploads), "Reprocessing", total=uploads.count()))
+    click.echo(f"Uploads reprocessed: {done[True]}. Failed: {uploads.filter(status=Upload.Status.FAILED).count()}.")
+    if done[False]:
+        raise click.ClickException(f"Uploads left as they were: {done[False]}. The log above says why.")
 
 
 @click.command()
@@ -39,7 +42,9 @@ def backup(file: Path) -> None:
             with draft.open("wb") as output:
                 write_backup(output)
             draft.replace(file)
-    except (BackupError, OSError, OperationalError) as error:
+    except OSError as error:
+        raise click.ClickException(f"Cannot write {file}: {error.strerror}.") from None
+    except (BackupError, OperationalError) as error:
         raise click.ClickException(str(error)) from None
     click.echo(f"Wrote {file}. It holds the keys, so keep it as safe as the installation.")
 

@@ -25,6 +25,7 @@ LEASE_PER_MIB = timedelta(seconds=3)
 WAKE_AGAIN_AFTER = timedelta(seconds=5)
 SETTLE_AFTER = timedelta(seconds=60)
 
+DATABASE_AWAY = (OperationalError, InterfaceError)
 OUR_FAULT = "Driftboard failed on this upload; the worker's log says where. Run it again after an upgrade."
 KILLED_WORKER = f"The worker died {MAX_ATTEMPTS} times on this upload. Give it more memory, then run the upload again."
 
@@ -38,8 +39,8 @@ def work(upload_id: UUID) -> bool:
         read_and_store(upload)
     except UnreadableError as error:
         _fail(Upload.objects.filter(pk=upload_id), str(error))
-    except (OperationalError, InterfaceError):
-        raise  # The database is away, which says nothing of the upload. Its lease runs out.
+    except DATABASE_AWAY:
+        raise  # That says nothing of the upload. Its lease runs out.
     except Exception:
         logger.exception("Could not read upload %s", upload_id)
         _fail(Upload.objects.filter(pk=upload_id), OUR_FAULT)
@@ -67,7 +68,14 @@ def recover() -> list[UUID]:
     held_back = Run.objects.filter(upload__in=_queued().filter(workspace_name__in=unread)).values("workspace")
     due = Q(dirtied_at__lt=now - SETTLE_AFTER) | Q(dirtied_at__isnull=False) & ~Q(pk__in=held_back)
     for workspace_id in Workspace.objects.filter(due).values_list("pk", flat=True):
-        _settle(workspace_id)
+        try:
+            _settle(workspace_id)
+        except Exception as error:
+            # One workspace must not stop the sweep, on which all the others depend.
+            logger.exception("Could not replay workspace %s", workspace_id)
+            if not isinstance(error, DATABASE_AWAY):
+                untracked = Run.objects.filter(workspace=workspace_id, assessment=None).values("upload")
+                _give_up(_queued().filter(pk__in=untracked, parsed_at__lt=now - SETTLE_AFTER), OUR_FAULT)
     _finish(_queued())
     return list(claimable(now).filter(received_at__lt=now - WAKE_AGAIN_AFTER).values_list("pk", flat=True)[:500])
 
@@ -112,9 +120,7 @@ def _settle(workspace_id: int) -> None:
         except UntrackableError as error:
             # Replays leave out the runs of failed uploads, so one run cannot stop its workspace for good.
             logger.exception("Could not track upload %s", error.upload_id)
-            Upload.objects.filter(pk=error.upload_id).update(
-                status=Upload.Status.FAILED, error=OUR_FAULT, done_at=timezone.now()
-            )
+            _give_up(Upload.objects.filter(pk=error.upload_id), OUR_FAULT)
 
 
 def _finish(uploads: QuerySet[Upload]) -> None:
@@ -126,4 +132,8 @@ def _finish(uploads: QuerySet[Upload]) -> None:
 
 def _fail(uploads: QuerySet[Upload], reason: str) -> None:
     # A worker that outran its lease may find that another has read the upload meanwhile.
-    uploads.filter(parsed_at=None).update(status=Upload.Status.FAILED, error=reason, done_at=timezone.now())
+    _give_up(uploads.filter(parsed_at=None), reason)
+
+
+def _give_up(uploads: QuerySet[Upload], reason: str) -> None:
+    uploads.update(status=Upload.Status.FAILED, error=reason, done_at=timezone.now())

@@ -1,11 +1,16 @@
 """Removes for good. These are the only paths on which a finding is deleted."""
 
+from django.conf import settings
 from django.db import connection, transaction
 from django.db.models import Q
 
 from ingest.models import Finding, Log, Upload, Workspace
+from ingest.models.packing import pack
+from ingest.parsing import facts
+from ingest.parsing.redaction import redact
 from ingest.pipeline.rivals import match_rivals
 from ingest.pipeline.settle import settle
+from ingest.tracking import records
 from ingest.workspaces import replay_whole
 
 
@@ -30,7 +35,7 @@ def purge_upload(upload: Upload) -> None:
             settle(workspace.pk)
         # The replay rewrote the findings that still stand. A withdrawn one keeps what it last showed.
         withdrawn.exclude(pk__in=unrelated).delete()
-    _overwrite_journal()
+    overwrite_journal()
 
 
 def delete_workspace(workspace: Workspace) -> None:
@@ -45,14 +50,28 @@ def delete_workspace(workspace: Workspace) -> None:
         workspace.findings.update(status=Finding.Status.WITHDRAWN)
         match_rivals(workspace.findings.exclude(rival=None))
         workspace.delete()
-    _overwrite_journal()
+    overwrite_journal()
+
+
+def purge_unredacted(workspace_id: int) -> None:
+    """Remove the withdrawn findings that show what is now redacted, since no replay rewrites them."""
+    withdrawn = Finding.objects.filter(workspace=workspace_id, status=Finding.Status.WITHDRAWN)
+    withdrawn.filter(pk__in=[row.pk for row in withdrawn if row.record and _shows_secret(row.record)]).delete()
+
+
+def _shows_secret(record: records.Finding) -> bool:
+    change = facts.Change(record.address, "update", record.leaves, remote_id=record.remote_id)
+    run = facts.Run("plan", "changes", changes=[change], errors=[record.error] if record.error else [])
+    before = pack(run)
+    redact(facts.Parsed([run], ""), settings.REDACTION_KEY, settings.REDACT_PATTERNS)
+    return pack(run) != before
 
 
 def _cites(finding: Finding, run_ids: set[int]) -> bool:
     return finding.record is not None and any(evidence.run in run_ids for evidence in finding.record.evidence)
 
 
-def _overwrite_journal() -> None:
+def overwrite_journal() -> None:
     """SQLite zeroes deleted rows in its file, but its write-ahead log holds their old pages until it is emptied."""
     if connection.vendor == "sqlite" and not connection.in_atomic_block:
         with connection.cursor() as cursor:

@@ -1,10 +1,12 @@
 """Runs what is stored through today's parser, redaction and rules."""
 
 import contextlib
+import logging
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 from msgspec.structs import replace
@@ -14,45 +16,66 @@ from ingest.diagnosis.errors import diagnose_errors
 from ingest.models import Log, Upload, Workspace
 from ingest.parsing import facts
 from ingest.parsing.limits import UnreadableError
+from ingest.parsing.redaction import redact, redact_text
 from ingest.pipeline import queue
 from ingest.pipeline.reading import read, store_runs
 from ingest.pipeline.settle import settle
+from ingest.upkeep.purging import overwrite_journal, purge_unredacted
+
+logger = logging.getLogger(__name__)
 
 
-def reprocess(uploads: QuerySet[Upload]) -> Iterator[None]:
-    """Yields once per upload. It alerts nobody, and can be stopped and started again."""
+def reprocess(uploads: QuerySet[Upload]) -> Iterator[bool]:
+    """Yields for each upload whether it went well. It alerts nobody, and can be stopped and started again."""
     for name in list(uploads.order_by("workspace_name").values_list("workspace_name", flat=True).distinct()):
         touched: set[int] = set()
         for upload_id in list(uploads.filter(workspace_name=name).values_list("pk", flat=True)):
-            for upload in Upload.objects.filter(pk=upload_id).exclude(status=Upload.Status.QUEUED):
-                touched |= {workspace.pk for workspace in _reprocess(upload)}
-            yield
+            try:
+                for upload in Upload.objects.filter(pk=upload_id).exclude(status=Upload.Status.QUEUED):
+                    touched |= {workspace.pk for workspace in _reprocess(upload)}
+            except queue.DATABASE_AWAY:
+                raise
+            except Exception:
+                logger.exception("Could not reprocess upload %s", upload_id)
+                yield False
+            else:
+                yield True
         for workspace_id in touched:
             settle(workspace_id)
+            purge_unredacted(workspace_id)
+    overwrite_journal()
 
 
 def _reprocess(upload: Upload) -> list[Workspace]:
-    Upload.objects.filter(pk=upload.pk).update(alert=False)
-    if upload.status == Upload.Status.FAILED:
-        if queue.run_again(upload):
-            queue.work(upload.pk)
+    job_url = redact_text(upload.job_url, settings.REDACTION_KEY, settings.REDACT_PATTERNS)
+    Upload.objects.filter(pk=upload.pk).update(alert=False, job_url=job_url)
+    if queue.run_again(upload):
+        queue.work(upload.pk)
         return []
 
     runs = [row.facts for row in upload.runs.defer(None).order_by("position")]
+    if not runs:
+        return []
     for run in runs:
         _name_causes_again(run)
+    log = Log.objects.filter(upload=upload).first()
+    text = log.text if log else ""
+    # For what no log gives again: the values of a `show -json` plan, and the runs whose log has expired.
+    parsed = facts.Parsed(runs, text)
+    redact(parsed, settings.REDACTION_KEY, settings.REDACT_PATTERNS)
+    for run in runs:
         diagnose_errors([run], None)
-    log, parsed = Log.objects.filter(upload=upload).first(), None
-    if log:
-        # An upload that was a `show -json` plan alone has an empty log.
+    if text:
+        # Beside a `show -json` plan, the log may hold no run.
         with contextlib.suppress(UnreadableError):
-            parsed = read(upload, {"log": log.text.encode()})
+            parsed = read(upload, {"log": text.encode()})
+            runs = _merge(runs, parsed.runs)
     with transaction.atomic():
-        if not Upload.objects.select_for_update().filter(pk=upload.pk).first():
+        # A replay may have failed it after its content was dropped. Its runs count again, unless they still fail.
+        if not Upload.objects.filter(pk=upload.pk).update(status=Upload.Status.PROCESSED, error=""):
             return []  # purged meanwhile
-        if parsed:
-            Log.objects.filter(upload=upload).update(compressed=zlib.compress(parsed.log.encode()))
-        return store_runs(upload, _merge(runs, parsed.runs) if parsed else runs)
+        Log.objects.filter(upload=upload).update(compressed=zlib.compress(parsed.log.encode()))
+        return store_runs(upload, runs)
 
 
 def _name_causes_again(run: facts.Run) -> None:

@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 from django.conf import settings
+from django.db.models import F
 from django.utils import timezone
 
 from ingest.models import Log, Upload
@@ -14,7 +15,8 @@ def expire() -> None:
     """Drop old logs, and the content of uploads that failed long ago. Runs, findings and trends stay."""
     now = timezone.now()
     failed = Upload.objects.filter(status=Upload.Status.FAILED, done_at__lt=now - KEEP_FAILED, payload__isnull=False)
-    failed.update(payload=None)
+    # With its content gone it stands for no retry, or the same log could never be sent again.
+    failed.update(payload=None, retry_key=F("id"), idempotency_key=None)
     old = Log.objects.filter(stored_at__lt=now - timedelta(days=settings.LOG_RETENTION_DAYS))
     while Log.objects.filter(pk__in=old.values("pk")[:BATCH]).delete()[0]:
         pass

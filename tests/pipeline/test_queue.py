@@ -5,7 +5,7 @@ import time_machine
 from django.utils import timezone
 
 from ingest.models import Finding, Heartbeat, Run, Upload
-from ingest.pipeline import queue, reading
+from ingest.pipeline import queue, reading, settle
 from ingest.tracking import tracker
 from tests import logs
 
@@ -95,6 +95,19 @@ def test_a_run_that_breaks_the_tracker_fails_alone(upload, work_queue, monkeypat
     work_queue()
 
     assert (Run.objects.count(), Finding.objects.get().kind) == (2, "perpetual")
+
+
+def test_a_replay_that_cannot_be_stored_fails_its_upload_and_the_sweep_goes_on(send, monkeypatch):
+    broken, lost = (send(logs.plan(), name).json()["id"] for name in ("broken", "lost"))
+    store = settle.store_findings
+    monkeypatch.setattr(settle, "store_findings", lambda w, replay: 1 / 0 if replay.runs else store(w, replay))
+    with pytest.raises(ZeroDivisionError):
+        queue.work(broken)
+
+    for seconds, status in ((10, "queued"), (70, "failed")):
+        with later(seconds=seconds):
+            assert list(map(str, queue.recover())) == [lost]
+        assert Upload.objects.get(pk=broken).status == status
 
 
 def test_large_uploads_take_turns_while_small_ones_go_on(send):

@@ -1,16 +1,19 @@
+import json
+
 import pytest
 
 from ingest import triage
 from ingest.diagnosis import errors, fingerprints
 from ingest.models import Finding, Log, Notice, Run, Upload, Workspace
 from ingest.pipeline import reading
+from ingest.tracking import tracker
 from ingest.upkeep.reprocessing import reprocess
 from tests import logs
 from tests.stored import everything_stored
 
 
 def reprocess_all():
-    list(reprocess(Upload.objects.all()))
+    assert all(list(reprocess(Upload.objects.all())))
 
 
 def picture():
@@ -74,6 +77,56 @@ def test_a_new_redaction_pattern_reaches_old_logs_and_findings(perpetual, settin
     reprocess_all()
 
     assert "corp-key-51ab77" not in everything_stored()
+
+
+def test_a_new_pattern_reaches_what_no_log_gives_again(upload, settings):
+    change = {"actions": ["update"], "before": {"note": "a"}, "after": {"note": "corp-key-51ab77"}}
+    resource = {"address": "demo_rule.web", "mode": "managed", "type": "demo_rule", "name": "web", "change": change}
+    plan = json.dumps({"format_version": "1.2", "terraform_version": "1.9.0", "resource_changes": [resource]})
+    upload(logs.failure("bad corp-key-51ab77"), "expired", exit_code=1)
+    Log.objects.all().delete()
+    assert upload("using corp-key-51ab77\n", plan_json=plan, url="https://ci.example.com/corp-key-51ab77")["verdict"]
+    settings.REDACT_PATTERNS = [r"corp-key-\w+"]
+
+    reprocess_all()
+
+    assert "corp-key-51ab77" not in everything_stored()
+
+
+def test_a_withdrawn_finding_goes_only_if_it_shows_what_is_now_redacted(upload, ago, settings):
+    for workspace, value in (("leaky", "corp-key-51ab77"), ("harmless", "TCP")):
+        for log, minutes in ((logs.plan(after=value), 30), (logs.plan(after=value), 10), (logs.CLEAN, 20)):
+            upload(log, workspace, started_at=ago(minutes=minutes))
+    assert Finding.objects.filter(status="withdrawn").count() == 2
+    settings.REDACT_PATTERNS = [r"corp-key-\w+"]
+
+    reprocess_all()
+
+    assert "corp-key-51ab77" not in everything_stored()
+    assert Finding.objects.get().workspace.name == "harmless"
+
+
+def test_an_upload_that_cannot_be_reprocessed_is_reported_and_stops_no_other(upload):
+    upload(logs.plan(), "a")
+    Log.objects.update(compressed=b"damaged")
+    upload(logs.plan(), "b")
+
+    assert list(reprocess(Upload.objects.all())) == [False, True]
+
+
+def test_an_old_upload_that_a_faulty_tracker_failed_counts_again(upload, ago, monkeypatch):
+    upload(logs.plan(), commit="c1", started_at=ago(minutes=10))
+    track = tracker.track
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            tracker, "track", lambda m, step, load: 1 / 0 if step.run.stage == "plan" else track(m, step, load)
+        )
+        upload(logs.apply(), commit="c1", started_at=ago(minutes=20))
+    assert Upload.objects.get(status="failed").payload is None
+
+    reprocess_all()
+
+    assert (Upload.objects.filter(status="failed").count(), Finding.objects.get().kind) == (0, "perpetual")
 
 
 def test_a_failed_upload_is_read_again_and_alerts_nobody(upload, monkeypatch):

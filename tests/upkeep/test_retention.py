@@ -35,3 +35,12 @@ def test_a_failed_upload_can_be_run_again_for_fourteen_days(upload):
     expire_after(15)
 
     assert (Upload.objects.get().status, queue.run_again(Upload.objects.get())) == ("failed", False)
+
+
+def test_a_failed_upload_can_be_sent_again_once_its_content_is_gone(send, work_queue, ago):
+    same = {"started_at": ago(hours=1), "headers": {"Idempotency-Key": "job-7"}}
+    send("no Terraform here\n", **same)
+    work_queue()
+    expire_after(15)
+
+    assert send("no Terraform here\n", **same).json()["status"] == "queued"
