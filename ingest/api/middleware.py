@@ -9,7 +9,7 @@ Handler = Callable[[HttpRequest], HttpResponseBase]
 
 EXPLANATIONS = {
     400: "The request is malformed, or names a host other than that of DRIFTBOARD_PUBLIC_URL.",
-    404: "No such route. API routes end without a slash, and /api/v1/openapi.json lists them.",
+    404: "No such route. API routes have no doubled or final slash, and /api/v1/openapi.json lists them.",
     405: "This route does not take that method. Uploads are sent with POST: add -X POST to curl -T.",
 }
 UNEXPLAINED = "Driftboard failed on this request. The server's log says where."
@@ -19,13 +19,20 @@ def answer_in_json(get_response: Handler) -> Handler:
     """Makes the refusals that Django writes itself as readable to a pipeline as our own."""
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
+        if not request.path.lstrip("/").startswith("api/"):
+            return get_response(request)
+        if request.encoding:
+            # Django would read the query in the charset that the body's content type names.
+            request.encoding = None
         response = get_response(request)
-        if response.status_code < 400 or not request.path.startswith("/api/"):
+        if response.status_code < 300:
             return response
         drain(request)
         if response.get("Content-Type", "").startswith("application/json"):
             return response
-        explained = RefusedError(response.status_code, EXPLANATIONS.get(response.status_code, UNEXPLAINED)).response()
+        # The API's bare root is no route, but Django adds a slash to it and checks it for a CSRF token.
+        status = 404 if response.status_code in (301, 403) else response.status_code
+        explained = RefusedError(status, EXPLANATIONS.get(status, UNEXPLAINED)).response()
         if "Allow" in response:
             explained["Allow"] = response["Allow"]
         return explained

@@ -19,9 +19,9 @@ RETRY_WINDOW = timedelta(minutes=1)
 
 def accept(parameters: Parameters, payload: Payload, token: Token | None = None, idempotency_key: str = "") -> Upload:
     """The new upload, committed; or for a retry the first one."""
-    now = timezone.now()
-    started_at = min(parameters.started_at or now, now)
     digest = index_key(payload.digest(), parameters.model_dump_json(exclude={"workspace", "wait"}))
+    retry_key, now = _retry_key_and_arrival(parameters, digest)
+    started_at = min(parameters.started_at or now, now)
     upload = Upload(
         token=token,
         received_at=now,
@@ -42,7 +42,7 @@ def accept(parameters: Parameters, payload: Payload, token: Token | None = None,
         payload=payload.seal(),
         size=payload.size,
         digest=digest,
-        retry_key=_retry_key(parameters, digest, now),
+        retry_key=retry_key,
     )
     same = Q(retry_key=upload.retry_key)
     if idempotency_key:
@@ -62,16 +62,20 @@ def _insert(upload: Upload) -> bool:
         return bool(cursor.rowcount)
 
 
-def _retry_key(parameters: Parameters, digest: str, now: datetime) -> UUID:
+def _retry_key_and_arrival(parameters: Parameters, digest: str) -> tuple[UUID, datetime]:
+    now = timezone.now()
     if parameters.started_at:
-        return _key(parameters.workspace, digest)
+        return _key(parameters.workspace, digest), now
     # A perpetual diff prints the same bytes every night, so without a time only an immediate repeat is a retry.
     uploads = Upload.objects.filter(workspace_name=parameters.workspace).order_by("-received_at")
-    last = uploads.values_list("digest", "received_at", "retry_key", named=True).first()
-    if last and last.digest == digest and now - last.received_at < RETRY_WINDOW:
-        return UUID(str(last.retry_key))
-    # Made from the upload before it, so that two copies that arrive at the same moment collide too.
-    return _key(parameters.workspace, digest, str(last and last.retry_key))
+    last = uploads.values_list("id", "digest", "received_at", "retry_key", named=True).first()
+    if last is None:
+        return _key(parameters.workspace, digest), now
+    if last.digest == digest and now - last.received_at < RETRY_WINDOW:
+        return UUID(str(last.retry_key)), now
+    # Made from the upload before it, so that two copies that arrive at the same moment collide too. It has to sort
+    # after that one whatever the clock says, or the next night's run would get this key again and be dropped.
+    return _key(parameters.workspace, digest, str(last.id)), max(now, last.received_at + timedelta.resolution)
 
 
 def _key(*texts: str) -> UUID:

@@ -19,7 +19,7 @@ def printable(text: str) -> str:
 
 
 def workspace_name(text: str) -> str:
-    name = printable(text).strip("/")
+    name = printable(text).strip("/ ")
     if not name:
         raise ValueError("name the workspace, as in ?workspace=prod")
     return name

@@ -80,7 +80,7 @@ def test_an_upload_token_reads_only_the_verdicts_of_its_own_uploads(upload):
     ("parameters", "named"),
     [
         ({"workspace": ""}, "workspace"),
-        ({"workspace": " / "}, "workspace"),
+        ({"workspace": "/ /"}, "workspace"),
         ({"workspace": "a\x00b"}, "workspace"),
         ({"workspace": "a" * 201}, "workspace"),
         ({"commit": "a\nb"}, "commit"),
@@ -136,9 +136,17 @@ def test_the_rate_limit_says_when_to_come_back(send, settings, limit):
     assert 0 < int(past["Retry-After"]) <= 60
 
 
-@pytest.mark.parametrize(("method", "path", "status"), [("POST", "uploads/", 404), ("PUT", "uploads", 405)])
+@pytest.mark.parametrize(
+    ("method", "path", "status"),
+    [
+        ("POST", "/api/v1/uploads/", 404),
+        ("POST", "//api/v1/uploads", 404),
+        ("POST", "/api/v1", 404),
+        ("PUT", "/api/v1/uploads", 405),
+    ],
+)
 def test_a_slip_in_the_route_gets_json_and_no_redirect(pipeline, method, path, status):
-    response = pipeline.generic(method, f"/api/v1/{path}?workspace=prod", b"x")
+    response = pipeline.generic(method, f"http://testserver{path}?workspace=prod", b"x")
 
     assert (response.status_code, "error" in response.json()) == (status, True)
 
