@@ -55,11 +55,13 @@ def test_the_manual_lists_every_setting_with_its_default(load):
     [
         ("DATABASE_URL", "mysql://user:hunter2@db/driftboard"),
         ("DATABASE_URL", "postgres://user:hunter2/x@db/driftboard"),
+        ("DATABASE_URL", "postgres://user:hunter2@db"),
         ("DRIFTBOARD_ALERT_TO", "ops@example.com; dev@example.com"),
         ("DRIFTBOARD_ALLOW_PRIVATE_TARGETS", "ture"),
         ("DRIFTBOARD_EXTRA_HOSTS", "https://driftboard.example.com"),
         ("DRIFTBOARD_EXTRA_HOSTS", "web:8000"),
         ("DRIFTBOARD_LOG_FORMAT", "xml"),
+        ("DRIFTBOARD_LOG_RETENTION_DAYS", "999999"),
         ("DRIFTBOARD_MAIL_FROM", "Driftboard"),
         ("DRIFTBOARD_MAX_UPLOAD_MIB", "128M"),
         ("DRIFTBOARD_OIDC_CLIENT_ID", ""),
@@ -69,6 +71,7 @@ def test_the_manual_lists_every_setting_with_its_default(load):
         ("DRIFTBOARD_PROXY_COUNT", "-1"),
         ("DRIFTBOARD_PUBLIC_URL", "driftboard.example.com"),
         ("DRIFTBOARD_PUBLIC_URL", "https://example.com/driftboard"),
+        ("DRIFTBOARD_PUBLIC_URL", "http://drift_board:8000"),
         ("DRIFTBOARD_REDACT_PATTERNS", "key=("),
         ("DRIFTBOARD_SECRET_KEY", "hunter2"),
         ("DRIFTBOARD_WEB_PROCESSES", "0"),
@@ -159,3 +162,7 @@ def test_single_sign_on_without_the_extra_says_what_to_install(load, monkeypatch
 
     with pytest.raises(ImproperlyConfigured, match="oidc extra"):
         load(**OIDC)
+
+
+def test_only_its_owner_may_read_the_database(load):
+    assert load()["DATABASES"]["default"]["NAME"].stat().st_mode & 0o077 == 0

@@ -22,7 +22,7 @@ Send a first log, from the folder of a Terraform or OpenTofu configuration:
 
   terraform plan 2>&1 | tee plan.log
   curl -sS --fail-with-body --data-binary @plan.log -H "Authorization: Bearer {token}" \
-"{url}/api/v1/uploads?workspace=first&commit=$(git rev-parse HEAD 2>/dev/null)&wait=30"
+"{url}/api/v1/uploads?workspace=first&commit=$(git rev-parse --verify HEAD 2>/dev/null)&wait=30"
 
 This token can only upload, and is not shown again."""
 
@@ -81,6 +81,7 @@ def _greet() -> None:
     from django.conf import settings
 
     from dashboard.access.invitations import first_admin_link
+    from dashboard.access.tokens import TokenForm
     from ingest.models import Token
 
     click.echo(f"Driftboard is at {settings.PUBLIC_URL}")
@@ -88,7 +89,9 @@ def _greet() -> None:
     if link:
         click.echo(f"\nCreate the first admin with this one-time link:\n\n  {link}")
     if link and not Token.objects.exists():
-        click.echo(FIRST_UPLOAD.format(url=settings.PUBLIC_URL, token=Token.issue("first start", ["upload"])[1]))
+        form = TokenForm({"name": "first start", "scopes": ["upload"]})
+        form.full_clean()
+        click.echo(FIRST_UPLOAD.format(url=settings.PUBLIC_URL, token=form.issue(by=None)))
 
 
 def _spawn(module: list[str], **options: Any) -> subprocess.Popen[bytes]:

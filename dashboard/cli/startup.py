@@ -22,11 +22,11 @@ def migrate() -> None:
 
     from django.conf import settings
     from django.core.management import call_command
-    from django.db import OperationalError
+    from django.db import OperationalError, ProgrammingError
 
     with (settings.DATA_DIR / "migrate.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         try:
             call_command("migrate", verbosity=0)
-        except OperationalError as error:
+        except (OperationalError, ProgrammingError) as error:
             raise click.ClickException(f"The database cannot be used; check DATABASE_URL. {error}") from None

@@ -1,3 +1,5 @@
+import contextlib
+
 import click
 
 from dashboard.cli.startup import start_django
@@ -10,13 +12,16 @@ def worker(concurrency: int, check: bool) -> None:
     """Work the queue: with Celery if REDIS_URL is set, else by polling the database."""
     start_django()
     from django.conf import settings
+    from django.db import DatabaseError
 
     from ingest.models import Heartbeat
 
     if check:
-        if not Heartbeat.is_recent():
-            raise click.ClickException("No worker has swept the queue lately. `driftboard doctor` says more.")
-    elif settings.REDIS_URL:
+        with contextlib.suppress(DatabaseError):
+            if Heartbeat.is_recent():
+                return
+        raise click.ClickException("No worker has swept the queue lately. `driftboard doctor` says more.")
+    if settings.REDIS_URL:
         from dashboard.celery import app
 
         app.worker_main(["worker", f"--concurrency={concurrency}", "--without-gossip", "--without-mingle"])

@@ -12,6 +12,8 @@ from pythonjsonlogger.json import JsonFormatter
 
 # An API token, or the path of a link that is its own proof.
 SECRET = re.compile(r"(dbt_|/accounts/(?:join|reset)/|/unsubscribe/)[\w/:.%-]+")
+# gunicorn quotes a malformed request, which after a wrong Content-Length is a line of a log, and a failed one's query.
+QUOTED_REQUEST = re.compile(r"^(Invalid request from ip=\S* [\w -]*: |Error handling request [^?]*\?).+", re.DOTALL)
 
 
 class Text(logging.Formatter):
@@ -40,7 +42,7 @@ def _discreet(record: logging.LogRecord) -> logging.LogRecord:
             "levelname": record.levelname,
             "created": record.created,
             "msecs": record.msecs,
-            "msg": SECRET.sub(r"\1[hidden]", _message(record)),
+            "msg": SECRET.sub(r"\1[hidden]", QUOTED_REQUEST.sub(r"\1[hidden]", _message(record))),
             "exc_text": _frames(error) if error else None,
         }
     )

@@ -13,6 +13,8 @@ FAIL_FAST = {"connect_timeout": 4, "keepalives_idle": 3, "keepalives_interval": 
 
 def postgres(url: str, pool_size: int) -> dict[str, Any]:
     database: dict[str, Any] = environ.Env.db_url_config(url_with("postgres", "postgresql")(url))
+    if not database["NAME"]:
+        raise ValueError("name the database, as in postgres://host/driftboard")
     options = FAIL_FAST | database.get("OPTIONS", {})
     if not pool_size:
         return database | {"OPTIONS": options, "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
@@ -22,9 +24,13 @@ def postgres(url: str, pool_size: int) -> dict[str, Any]:
 
 
 def sqlite(folder: Path) -> dict[str, Any]:
+    file = folder / "driftboard.sqlite3"
+    if not file.exists():
+        # It holds sessions, and a folder that was made beforehand may be open to all. The journal takes this mode too.
+        file.touch(mode=0o600)
     return {
         "ENGINE": "django.db.backends.sqlite3",
-        "NAME": folder / "driftboard.sqlite3",
+        "NAME": file,
         "CONN_MAX_AGE": None,
         "OPTIONS": {
             # Without IMMEDIATE, a transaction that reads and then writes fails at once when another is writing.

@@ -17,6 +17,7 @@ from django.core.validators import EmailValidator
 T = TypeVar("T")
 
 PREFIX = "DRIFTBOARD_"
+MAX_DAYS = 36500
 # The default of every variable that has been read.
 DEFAULTS: dict[str, str] = {}
 
@@ -58,6 +59,12 @@ def boolean(text: str) -> bool:
 def positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise ValueError(f"write a whole number above 0, not {text!r}")
+    return int(text)
+
+
+def days(text: str) -> int:
+    if positive(text) > MAX_DAYS:
+        raise ValueError(f"write at most {MAX_DAYS}, which is a hundred years")
     return int(text)
 
 
@@ -134,6 +141,8 @@ def public_url(text: str) -> str:
     parts = urlsplit(url_with("https", "http")(text))
     if not parts.hostname or parts.path.strip("/") or parts.query or parts.username:
         raise ValueError("write only a scheme, a host and maybe a port, such as https://driftboard.example.com")
+    if not re.fullmatch(r"[a-z0-9.:-]+", parts.hostname):
+        raise ValueError("write a host of ASCII letters, digits, dots and hyphens; no other is answered")
     # As a browser writes an origin, since the CSRF check compares the two as text.
     return f"{parts.scheme}://{parts.netloc.lower()}".removesuffix(":443" if parts.scheme == "https" else ":80")
 

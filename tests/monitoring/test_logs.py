@@ -3,6 +3,7 @@ import json
 import logging
 
 import pytest
+from gunicorn.http.errors import InvalidHeaderName, InvalidRequestLine
 
 from dashboard.monitoring import logs
 
@@ -65,6 +66,21 @@ def test_a_request_is_logged_without_its_secret(written, client, db, path):
     client.get(path)
 
     assert "Not Found: /" in written()
+    assert SECRET not in written()
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        f"Invalid request from ip=127.0.0.1: {InvalidRequestLine(SECRET)}",
+        f"Invalid request from ip=::1: {InvalidHeaderName(SECRET)}",
+        f"Error handling request POST /api/v1/uploads?url={SECRET}",
+    ],
+)
+def test_what_gunicorn_quotes_of_a_request_is_left_out(written, message):
+    logging.getLogger("gunicorn.error").warning(message)
+
+    assert "[hidden]" in written()
     assert SECRET not in written()
 
 
