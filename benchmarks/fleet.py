@@ -4,7 +4,7 @@ import random
 from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
 
-ORIGINALS, NIGHTS, PROBLEMS = 10, 365, 50
+ORIGINALS, NIGHTS, PROBLEMS = 10, 365, 40
 # An apply, then four plans at a new commit.
 CYCLE = 5
 # Stands in the names of workspaces and resources. Each copy has its own number here, so that some words are rare.
@@ -146,7 +146,7 @@ def _rehashed(column, by="copy"):
 
 def _pattern(column):
     """Most patterns are shared by a few workspaces, and a quarter by every copy."""
-    everywhere = "(SELECT pattern FROM ingest_finding WHERE address LIKE 'aws_bucket.shared%' LIMIT 1)"
+    everywhere = "(SELECT max(pattern) FROM ingest_finding WHERE address LIKE 'aws_bucket.shared%')"
     rare = _rehashed(column, "copy / 3")
     return f"CASE WHEN {column} < '4' OR {column} = {everywhere} THEN {column} ELSE {rare} END"
 

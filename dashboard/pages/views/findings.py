@@ -32,6 +32,7 @@ def index(request: HttpRequest) -> HttpResponse:
     context = {
         "form": filterset.form,
         "statuses": STATUSES,
+        "is_filtered": bool(request.GET.keys() - {"status", "sort"}),
         "page": page,
         "groups": grouped(page.rows),
         "people": assignable(),
