@@ -20,6 +20,8 @@ from ingest.models import Notice
 PAUSES = (timedelta(seconds=10), timedelta(minutes=2), timedelta(minutes=10), timedelta(minutes=30))
 MEMORY = timedelta(hours=3)
 HOUR = timedelta(hours=1)
+# More messages than this at one moment, as after an outage of the mail server, go as one summary.
+BURST = 5
 # How long a message that is being retried holds back later ones. It may be the message that the server dislikes.
 PATIENCE = timedelta(hours=3)
 
@@ -69,7 +71,7 @@ def _gather_prompt_alerts(recipient: Recipient, now: datetime) -> None:
             _update(alert_ids, due_at=due_at)
 
     kind = Delivery.Kind.ALERT
-    if len(ready) > room:
+    if len(ready) > min(room, BURST):
         kind, ready = Delivery.Kind.SUMMARY, [[pk for alert_ids in ready for pk in alert_ids]]
     for number, alert_ids in enumerate(ready, start=1):
         _update(alert_ids, delivery=Delivery.objects.create(recipient=recipient, kind=kind, reaches_cap=number == room))

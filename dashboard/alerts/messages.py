@@ -28,7 +28,7 @@ class Message:
 
     @cached_property
     def patterns(self) -> list[Story]:
-        """The stories, with each that repeats an earlier one's pattern folded into it."""
+        """The stories, with each that repeats an earlier one's pattern folded into it; the widespread first."""
         if len(self.stories) <= FEW:
             return self.stories
         first: dict[Hashable, Story] = {}
@@ -37,7 +37,7 @@ class Message:
                 first[story.pattern].alike.append(story)
             else:
                 first[story.pattern] = replace(story, alike=[])
-        return list(first.values())
+        return sorted(first.values(), key=lambda story: (story.news.rank, -len(story.alike)))
 
     @property
     def subject(self) -> str:

@@ -29,6 +29,10 @@ class News(StrEnum):
     SUSPECTED = "Did not hold"
     RESOLVED = "Resolved"
 
+    @property
+    def rank(self) -> int:
+        return list(News).index(self)
+
 
 @dataclass
 class Story:
@@ -45,7 +49,8 @@ class Story:
 
     @property
     def noun(self) -> str:
-        if self.finding.kind == Finding.Kind.PERPETUAL and self.news == News.SUSPECTED:
+        unproven = self.news == News.SUSPECTED or (self.news == News.RESOLVED and not self.finding.confirmed)
+        if self.finding.kind == Finding.Kind.PERPETUAL and unproven:
             return "suspected perpetual diff"
         nouns = {"perpetual": "perpetual diff", "unapplied": "unapplied change", "silent": "silent workspace"}
         return nouns.get(self.finding.kind, self.finding.kind)
@@ -111,7 +116,7 @@ def tell(alerts: Iterable[Alert]) -> list[Story]:
         news = _news(finding, its_alerts)
         about = finding.pk if finding.kind == Finding.Kind.ERROR else (finding.kind, finding.address, finding.cause)
         stories.setdefault((news, finding.workspace_id, about), Story(news, [])).findings.append(finding)
-    return sorted(stories.values(), key=lambda story: (list(News).index(story.news), story.finding.workspace.name))
+    return sorted(stories.values(), key=lambda story: (story.news.rank, story.finding.workspace.name))
 
 
 def _news(finding: Finding, alerts: list[Alert]) -> News:

@@ -143,7 +143,7 @@ def test_workers_that_run_at_once_send_each_message_once(transactional_db, inbox
         connection.close()
 
     monkeypatch.setattr(outbox, "send", send_outside_a_transaction)
-    for number in range(8):
+    for number in range(5):
         announce(a_diff(f"stack-{number}", f"aws_thing{number}.x"))
     start = threading.Barrier(4)
     with ThreadPoolExecutor(4) as pool:
@@ -151,7 +151,7 @@ def test_workers_that_run_at_once_send_each_message_once(transactional_db, inbox
             worker.result()
     send_due()
 
-    assert sorted(subjects(inbox)) == [f"[New] stack-{n}: perpetual diff in aws_thing{n}.x" for n in range(8)]
+    assert sorted(subjects(inbox)) == [f"[New] stack-{n}: perpetual diff in aws_thing{n}.x" for n in range(5)]
 
 
 def test_a_message_that_is_put_off_for_ever_does_not_hold_back_the_rest(inbox, smtp_server, wait):

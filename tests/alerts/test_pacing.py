@@ -41,6 +41,25 @@ def test_unrelated_diffs_seconds_apart_each_go_at_once(inbox, wait):
         assert len(inbox) == number
 
 
+def test_a_burst_is_one_summary_that_leads_with_the_widest_pattern(inbox):
+    for number in range(6):
+        announce(a_diff(f"app-{number}", f"aws_thing{number}.x"))
+    for number in range(3):
+        announce(a_diff(f"web-{number}"))
+    send_due()
+
+    assert subjects(inbox) == ["[Summary] 9 workspaces: 9 perpetual diffs"]
+    assert text_of(inbox[0]).splitlines()[2] == "Workspace: web-0, and 2 more like it below"
+
+
+def test_the_end_of_a_diff_that_was_never_confirmed_says_so(inbox):
+    subscribe(events=["resolved"])
+    announce(a_diff(status="resolved", confirmed=False), "resolved")
+    send_due()
+
+    assert subjects(inbox) == ["[Resolved] prod: suspected perpetual diff in aws_iam_role.app"]
+
+
 def test_an_upgrade_that_hits_200_workspaces_is_a_few_messages_that_name_them_all(inbox, wait):
     findings = []
     for _ in range(40):
