@@ -123,7 +123,7 @@ class Delivery(models.Model):
 
     class Kind(models.TextChoices):
         ALERT = "alert"
-        # More than the hourly cap has room for.
+        # More than the hourly cap has room for, or a burst.
         SUMMARY = "summary"
         DAILY = "daily", "Daily digest"
         WEEKLY = "weekly", "Weekly digest"

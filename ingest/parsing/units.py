@@ -41,6 +41,7 @@ _NEXT_STEP = re.compile(rf"##\[|\[Pipeline\] |{COMMAND}")
 _CACHE = re.compile(r"/?\.terragrunt-cache/.*")
 _ANNOUNCED = re.compile(r"- (?:Unit|Module) (\S++)$", re.MULTILINE)
 _STACK = re.compile(r"The stack at (/\S++) will be processed")
+_FOLDER = re.compile(r'(?:"working-dir": ?"|- Unit )([^\s"\\]{1,1000}+)')
 
 # Old Terragrunt and Jenkins's parallel branches put a bare name first. Only a name seen before the tool's words counts.
 _NAMED = re.compile(
@@ -71,11 +72,20 @@ def split_units(log: str) -> list[Unit]:
     lines = (_OUTDENTED_OUTPUT.sub(r"\n  \1", log) if atlantis else log).split("\n")
     if not (terragrunt or names or atlantis):
         return [Unit("", lines, range(1, len(lines) + 1))]
-    stack = _STACK.search(log)
-    sorter = _Sorter(names, stack[1] if stack else "")
+    sorter = _Sorter(names, _root_of(log))
     for number, line in _without_comment_breaks(lines) if atlantis else enumerate(lines, 1):
         sorter.take(number, line)
     return list(sorter.units.values())
+
+
+def _root_of(log: str) -> str:
+    """The folder that Terragrunt ran in. Its JSON log gives a unit's whole path for `init`, and later the rest only."""
+    if stack := _STACK.search(log):
+        return stack[1]
+    folders = set(_FOLDER.findall(log))
+    whole = min((folder for folder in folders if folder.startswith("/")), default="")
+    roots = (whole[:at] for at in range(1, len(whole)) if whole[at] == "/" and whole[at + 1 :] in folders)
+    return next(roots, whole if len(folders) == 1 else "")
 
 
 class _Sorter:

@@ -161,6 +161,17 @@ def test_interleaved_units_are_told_apart(prefix):
     ]
 
 
+@pytest.mark.parametrize("units", [[""], ["app", "data/app"]])
+def test_a_units_init_and_plan_meet_though_terragrunt_names_their_folders_differently(units):
+    def record(folder, text):
+        return json.dumps({"time": "", "level": "info", "working-dir": folder, "tf-path": "tofu", "msg": text}) + "\n"
+
+    inits = [record(f"/ci/live/{unit}".rstrip("/"), "Initializing the backend...") for unit in units]
+    log = "".join([*inits, *(record(unit, NO_CHANGES) for unit in units)])
+
+    assert [(one.unit, one.complete) for one in runs(log)] == [(unit, True) for unit in units]
+
+
 def test_a_scripts_log_level_is_no_unit():
     assert [one.unit for one in runs("[INFO] Initializing the backend\n" + NO_CHANGES)] == [""]
 
