@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterable, Iterator
+from datetime import datetime
 
 from defusedcsv import csv
 from django.conf import settings
@@ -35,6 +36,13 @@ def _cells(finding: Finding) -> list[object]:
 
 def _line(cells: Iterable[object]) -> str:
     line = io.StringIO()
-    # Stripped, as a spreadsheet also finds a formula behind a tab.
-    csv.writer(line).writerow(["" if cell is None else str(cell).strip() for cell in cells])
+    csv.writer(line).writerow([_text(cell) for cell in cells])
     return line.getvalue()
+
+
+def _text(cell: object) -> str:
+    if isinstance(cell, datetime):
+        # With an offset, a spreadsheet would keep it as text.
+        return f"{cell:%F %T}"
+    # Stripped, as a spreadsheet also finds a formula behind a tab.
+    return "" if cell is None else str(cell).strip()

@@ -63,6 +63,13 @@ class Tally(Count):
         constraints = (
             models.UniqueConstraint(fields=["workspace", "metric", "day", "subject", "key"], name="one_tally"),
         )
+        indexes = (
+            models.Index(
+                fields=["subject", "key", "workspace"],
+                condition=models.Q(metric="version_workspaces"),
+                name="workspaces_by_provider",
+            ),
+        )
 
 
 class Total(Count):

@@ -89,6 +89,7 @@ def test_the_export_holds_the_filtered_rows(member, perpetual, failure):
     [row] = exported(member, kind="perpetual")
 
     assert (row["workspace"], row["title"], row["cause"]) == ("café", "demo_rule.web.protocol", "letter_case")
+    assert row["last_seen"] == f"{diff.last_seen:%Y-%m-%d %H:%M:%S}"
     assert row["url"].endswith(diff.get_absolute_url())
 
 

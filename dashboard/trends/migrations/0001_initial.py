@@ -66,6 +66,13 @@ class Migration(migrations.Migration):
                 ),
             ],
             options={
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("metric", "version_workspaces")),
+                        fields=["subject", "key", "workspace"],
+                        name="workspaces_by_provider",
+                    )
+                ],
                 "constraints": [
                     models.UniqueConstraint(fields=("workspace", "metric", "day", "subject", "key"), name="one_tally")
                 ],
