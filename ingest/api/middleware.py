@@ -23,7 +23,7 @@ def answer_in_json(get_response: Handler) -> Handler:
             return get_response(request)
         if request.encoding:
             # Django would read the query in the charset that the body's content type names.
-            request.encoding = None
+            request.encoding = "utf-8"
         response = get_response(request)
         if response.status_code < 300:
             return response
