@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import zip_longest
+from math import isclose
 from typing import Any
 
 from ingest.diagnosis.equivalence import are_equivalent, canonical, load_document, read_moment, same_xml, spell
@@ -173,6 +174,10 @@ def _cause_of_leaf(leaf: Leaf) -> str:
         return "not_persisted"
     if leaf.after in _NOTHING:
         return "server_default"
+    if type(leaf.before) is type(leaf.after) is float and isclose(leaf.before, leaf.after, rel_tol=1e-7):
+        return "equivalent_value"  # stored in single precision
+    if isinstance(leaf.before, str) and leaf.before == leaf.after:
+        return "whitespace"  # at the edge of a heredoc, where a text plan leaves it out
     if not isinstance(leaf.before, str) and not isinstance(leaf.after, str):
         return "value_overridden"
     return _compare(spell(leaf.before), spell(leaf.after))

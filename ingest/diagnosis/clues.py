@@ -23,7 +23,7 @@ _STATUS = (
     r"\b(?i:error|returned(?: an?)?|responded with|received(?: an?)?|failed with)[ :(\[]{1,3}([45]\d\d)\b(?![.-]\d)",
     r"\b(?:GET|PUT|POST|PATCH|DELETE|HEAD) \S+ ([45]\d\d)\b",
     r"(?:^|: )([45]\d\d)(?:[ :]|-[A-Z]|$)",
-    r"[(\[]([45]\d\d)[)\]]",
+    r"[(\[]([45]\d\d) ?[)\]]",
 )
 
 _WORD = r"[A-Za-z][\w.]*[A-Za-z\d]"
@@ -48,6 +48,8 @@ _CODE = (
     r"\b([A-Z]\w+(?:Exception|Fault)):",
     r"(?:^|: )([A-Z][\w.]+(?:Exception|Error|Exceeded|NotFound|Exists|Denied|InUse|Violation))\.?$",
     r"\bService error: ?(\w+)\.",
+    r"(?:^|: )(?:[a-z]++\.)++((?:[A-Z][a-z]++){2,}+)(?![\w.#])",
+    r"\boauth2: \"(\w+)\"",
     r"googleapi: .*?(?:, |Reason: )([a-z]++(?:[A-Z][a-z]++)++)(?:,| [A-Z]|$)",
     r"(?i:\breason|\bstatus|\berror|\btype)\"?: ?\"([A-Za-z]++(?:_[A-Za-z]++)++|[a-z]++(?:[A-Z][a-z]++)++)\"",
     r" \(([a-z]++(?:_[a-z]++)++)(?:, \w+)?\)$",

@@ -5,6 +5,7 @@ import json
 import re
 from base64 import b64encode
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, datetime
 from decimal import Decimal
 from html import unescape
@@ -38,6 +39,7 @@ _BOOLEANS = {"true": 1, "yes": 1, "on": 1, "enabled": 1, "false": 0, "no": 0, "o
 _MEASURE = re.compile(rf"(?i)(?:[\d:-]|P[\dT]|[\da-f]+:).{{0,60}}|{'|'.join(_BOOLEANS)}")
 _ALIASES = (
     {"-1", "all", "any", "*", "0.0.0.0/0", "0-65535", "1-65535"},
+    {"all", "all privileges"},
     {"6", "tcp"},
     {"17", "udp"},
     {"1", "icmp"},
@@ -52,10 +54,14 @@ _ALIASES = (
     {"bool", "boolean"},
     {"varchar", "character varying", "string", "text"},
 )
-# What goes without saying: a scheme and its port, an image's default registry and tag, and an SSH key's comment.
-_IMPLIED = re.compile(r"^[a-z]+://|:(?:80|443)(?=/|$)|\.git$|^docker\.io/(?:library/)?|:latest$|^(ssh-\S+ \S+) .*")
+# What goes without saying: a scheme and its port, a balancer's IPv6 prefix, an image's default registry and tag, and
+# an SSH key's comment.
+_IMPLIED = re.compile(
+    r"^[a-z]+://|^dualstack\.|:(?:80|443)(?=/|$)|\.git$|^docker\.io/(?:library/)?|:latest$|^(ssh-\S+ \S+) .*"
+)
 _API_VERSION = re.compile(r"(?<=googleapis\.com/compute/)\w+")
-_OCTAL_ESCAPE = re.compile(r"\\([0-3][0-7]{2})")
+_ESCAPE = re.compile(r"\\([0-3][0-7]{2})|\\u([\da-f]{4})")
+_HEXADECIMAL = re.compile(r"(?i)0x[\da-f]+")
 _DEFAULT_SIZE = re.compile(r"\((?:38,0|16777216)\)$|(?<=tz)\(9\)$")
 _DIGITS_ALIKE = str.maketrans("123456789", "0" * 9)
 _PROJECT = re.compile(r"\bprojects/[^/]+")
@@ -99,6 +105,8 @@ def same_xml(one: str, other: str) -> bool:
 
 def canonical(held: Any) -> str:
     """One spelling for what policy engines treat alike: any order, a list of one and its element, 1 and "1"."""
+    if held == {"AWS": "*"}:  # IAM's other spelling of "anyone"
+        return canonical("*")
     if isinstance(held, dict):
         pairs = (f"{key!r}:{canonical(value)}" for key, value in held.items() if value not in _OMITTED)
         return "{" + ",".join(sorted(pairs)) + "}"
@@ -168,6 +176,8 @@ def _seconds(text: str) -> Decimal | None:
 def _quantity(text: str, base: int = 1000) -> Decimal | None:
     if text.lower() in _BOOLEANS:
         return Decimal(_BOOLEANS[text.lower()])
+    if _HEXADECIMAL.fullmatch(text):
+        return Decimal(int(text, 16))
     if not (found := _QUANTITY.fullmatch(text)):
         return None
     number, milli, prefix, binary = found.groups()
@@ -201,8 +211,16 @@ def _network(text: str) -> object:
 
 def _locator(text: str) -> str:
     """A host name, path, URL or image, less what APIs add and strip."""
-    plain = _OCTAL_ESCAPE.sub(lambda escape: chr(int(escape[1], 8)), unescape(unquote(text)).lower())
+    plain = _ESCAPE.sub(_read_escape, unescape(unquote(text)).lower())
+    if "xn--" in plain:
+        with suppress(UnicodeError):
+            plain = plain.encode().decode("idna")
     return _IMPLIED.sub(lambda implied: implied[1] or "", _API_VERSION.sub("", plain)).strip("./;# ")
+
+
+def _read_escape(escape: re.Match[str]) -> str:
+    octal, hexadecimal = escape.groups()
+    return chr(int(octal, 8) if octal else int(hexadecimal, 16))
 
 
 def _name(text: str) -> str:

@@ -13,6 +13,8 @@ _CRASH = re.compile(r"The \S+ plugin crashed")
 _PLUGIN_DIED = re.compile(r"Plugin did not respond|Plugin error|.{0,200}transport is closing")
 _CANCELLED = re.compile(r"Request cancell?ed$|execution halted|[Oo]peration cancell?ed$")
 _FOLLOWS = re.compile(r"Invalid provider configuration$|Failed to persist state to backend")
+_CANNOT = re.compile(r"(?i)\bcan(?:['`]?t| not)\b")
+_CONTRACTION = re.compile(r"(?i)n['`]t\b")
 
 
 def diagnose_errors(runs: list[Run], exit_code: int | None) -> None:
@@ -38,7 +40,9 @@ def match_rule(error: Diagnostic) -> Rule | None:
     code, status = (error.clues.get(clue, "") for clue in ("error_code", "http_status"))
     summary = flatten(error.summary)
     heading = summary if error.detail and flatten(error.detail).count(": ") <= 1 else ""
-    return find_rule(Evidence(summary, heading, error.context, code.replace("_", ""), status, mask(_flatten(error))))
+    argument = summary if error.at_argument else ""
+    phrase = _CONTRACTION.sub(" not", _CANNOT.sub("cannot", mask(_flatten(error))))
+    return find_rule(Evidence(summary, heading, error.context, argument, code.replace("_", ""), status, phrase))
 
 
 def _categorise(error: Diagnostic) -> None:

@@ -23,6 +23,9 @@ _ASIDE = re.compile(
     """,
     re.VERBOSE,
 )
+_FIGURE = re.compile(r"\w+: \*")
+# A count, an id or a hint that some versions of a client add to a message.
+_AFTERTHOUGHT = re.compile(r"(?<=\w )\([^()]*(?:\*[^()]*|\?)\)$")
 _MASKS = re.compile(r"\*(?:[ ,:=<>~!]*\*)+|\([ ,*]*\)")
 _PATH = re.compile(r"""(?<![\w./:@=-])["'`]?([A-Za-z]+(?:[._][A-Za-z]+)*+)["'`]?(?![\w/@=-]|\.\w)""")
 
@@ -104,6 +107,8 @@ def _reduce_message(error: Diagnostic, text: str, code: str) -> str:
         parts[-1] = MASK
     message = _MASKS.sub(MASK, mask_names(": ".join(parts), plain, about_a_name=about_a_name))
     fault = _first_sentences(message, error.category)
+    if (end := _AFTERTHOUGHT.search(fault)) and len(_WORD.findall(fault, 0, end.start())) > 2:
+        fault = fault[: end.start()]
     if not error.address and not error.provider and len(_WORD.findall(fault)) < FEW_WORDS:
         # With no resource type, the outer message is all that tells one "access denied" from another.
         outer, separator, _ = mask_names(mask(text), text).partition(": ")
@@ -116,7 +121,8 @@ def _reduce_message(error: Diagnostic, text: str, code: str) -> str:
 def _first_sentences(message: str, category: str) -> str:
     first, second, *_ = [*_SENTENCE_END.split(message, 2), ""]
     gives_reason = category in _WITH_A_REASON and not _ASIDE.match(second)
-    return _join(first, second) if gives_reason or len(_WORD.findall(first)) < FEW_WORDS else first
+    says_too_little = len(_WORD.findall(first)) < FEW_WORDS and not _FIGURE.match(second)
+    return _join(first, second) if gives_reason or says_too_little else first
 
 
 def _join(*parts: str) -> str:

@@ -8,9 +8,10 @@ from ingest.diagnosis.masking import MESSAGE_KEY
 _WORD = re.compile(r"\w")
 _MESSAGE = re.compile(
     rf"{MESSAGE_KEY}\"? ?[:=] ?\[? ?\"(?=[^\" ]* )|\bMessage ?[:=] ?(?=\w)"
-    r"|\bdesc = |\bmessage=|\bErrors: \[(?=[A-Z])|\bDetail: "
+    r"|\bdesc = |\bmessage=|\bErrors: \[(?=[A-Z])|\bDetail: |\boauth2: \"\w+\" \""
 )
 _MESSAGE_END = re.compile(r'"(?: ?[,}\]]+ ?(?:["{}\]]|$)|,? [A-Z]\w+(?: \w+)?[=:]|$)')
+_HEADING = re.compile(r"(?i)(?:\w+ ){0,3}(?:errors?|failed|failure|invalid|request)\.?")
 
 # What SDKs say of the request and the response, ahead of the API's own message.
 _TRANSPORT = re.compile(
@@ -55,13 +56,20 @@ def innermost(text: str, code: str) -> str:
     """`code` is the error code in `text`, if it has one."""
     before_code, _, after_code = text.partition(code) if code else (text, "", "")
     if opening := _MESSAGE.search(after_code) or _MESSAGE.search(text):
-        message = _MESSAGE_END.split(opening.string[opening.end() :], 1)[0]
+        message = _read_message(opening)
     elif after_code.startswith((":", "): ", ". ")) or (after_code.startswith(", ") and before_code.endswith("-")):
         message = after_code.lstrip(":,.) ")
     else:
         message = next((part for part in reversed(_TRANSPORT.split(text)) if _WORD.search(part)), "")
     head = without_trailer(message)
     return head if code or _WORD.search(head) else message
+
+
+def _read_message(opening: re.Match[str]) -> str:
+    """A message as short as "Validation failed" is a heading, and the one nested in it says what is wrong."""
+    message, *rest = _MESSAGE_END.split(opening.string[opening.end() :], 1)
+    nested = rest and _HEADING.fullmatch(message) and _MESSAGE.search(rest[0])
+    return _MESSAGE_END.split(rest[0][nested.end() :], 1)[0] if nested else message
 
 
 def without_trailer(text: str) -> str:

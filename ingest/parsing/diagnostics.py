@@ -11,6 +11,7 @@ _WITH = re.compile(rf"\s*+with ({ADDRESS}|provider\[\S++)(?<=,)\s*+$")
 _PROVIDER = re.compile(r'(?:^|\.)provider\["(?:[^"/]++/)*+([^"/]++)"\]')
 _ON = re.compile(r"\s*+on (?P<file>.{1,500}?) line (?P<line>\d{1,9})(?:, in (?P<context>.*))?:\s*+$")
 _SNIPPET = re.compile(r"\s*+(?:\d++:(?: |$)|[├│|]|\(source code not available\))")
+_ARGUMENT = re.compile(r'\s*+(?:\d++: \s*+)?[\w"-]++\s*+=')
 # What a CI system or a wrapper says of the exit code. Copied from GitHub's page, it reads like an error of the tool's.
 TRAILER = re.compile(
     r"(?:Process completed with|Terraform exited with|OpenTofu exited with|Terragrunt exited with|Bash exited with"
@@ -27,6 +28,8 @@ _FOREIGN = re.compile(
 )
 # How the tool's own details about a faulty provider end.
 _LAST_WORDS = ("should help diagnose the issue.", "provider's own issue tracker.")
+# The plugin framework's templates and the AWS library follow this advice with a paragraph that starts with `Error: `.
+_BEFORE_A_CAUSE = ("provider developers.", "providing credentials.", "or two and try again.", "role ARN is not valid")
 _GO_FRAME = re.compile(r"goroutine \d|\)$|\.go:\d")
 _UNBROKEN = ("Lock Info:", "---", "* ", "- ")
 # The widest that a wrapped line of detail can be without a terminal, inside a box and outside one.
@@ -119,6 +122,11 @@ def set_subject(diagnostic: Diagnostic, address: str) -> None:
         diagnostic.address = address
 
 
+def is_argument(source: str) -> bool:
+    """Whether a snippet of source, with or without line numbers, starts by setting an argument."""
+    return bool(_ARGUMENT.match(source))
+
+
 def trace(lines: list[str], start: int) -> tuple[str, int]:
     """The Go trace that starts at `start`, if it is one, and the position after it."""
     end = last_frame = start + 1
@@ -156,10 +164,14 @@ def _interrupts(text: list[str], line: str, lines: list[str], position: int) -> 
         )
     if kind and (kind in ("header", "version", "box") or not line[0].isspace()):
         return True
-    if " ".join(filter(None, text[-5:])).rstrip().endswith(_LAST_WORDS):
+    if _last_words(text).endswith(_LAST_WORDS):
         return True
     # The detail follows the source after one blank line. After two, there was none.
     return len(text) > 3 and not text[-1].strip() and not text[-2].strip() and bool(_SNIPPET.match(text[-3]))
+
+
+def _last_words(text: list[str]) -> str:
+    return " ".join(filter(None, text[-5:])).rstrip()
 
 
 def _is_inside(text: list[str], lines: list[str], position: int) -> bool:
@@ -173,7 +185,11 @@ def _is_inside(text: list[str], lines: list[str], position: int) -> bool:
 
 def _starts_another(text: list[str], line: str, located: bool) -> bool:
     """A detail can hold `Error: ` too. The tool puts one blank line before a detail and two where there is none."""
-    if located or line == text[0] or TRAILER.match(line.partition(": ")[2]):
+    if line == text[0] or TRAILER.match(line.partition(": ")[2]):
+        return True
+    if _last_words(text).endswith(_BEFORE_A_CAUSE):
+        return located and any(map(_is_location, text[:_MAX_SUMMARY_LINES]))
+    if located:
         return True
     if len(text) == 1 or text[1].strip():  # blank lines were lost, or the summary has several lines
         return not text[-1].strip() or "" not in text[:_MAX_SUMMARY_LINES]
@@ -190,6 +206,7 @@ def _locate(diagnostic: Diagnostic, rest: list[str], start: int) -> int:
         elif not diagnostic.file and (found := _ON.match(rest[index])):
             diagnostic.file, diagnostic.line = found["file"], int(found["line"])
             diagnostic.context = found["context"] or ""
+            diagnostic.at_argument = is_argument("".join(rest[index + 1 : index + 2]))
         elif not (diagnostic.file and _SNIPPET.match(rest[index])):
             return index
     return len(rest)

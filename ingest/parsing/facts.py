@@ -86,6 +86,8 @@ class Diagnostic(Struct, omit_defaults=True):
     file: str = ""
     line: int = 0
     context: str = ""
+    # Whether that line sets an argument, rather than opens a block. The line is not kept, as it may hold a secret.
+    at_argument: bool = False
     # The Go trace printed with a crash.
     trace: str = ""
     # The failing HTTP response that TF_LOG holds for this resource.

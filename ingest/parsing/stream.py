@@ -6,7 +6,7 @@ from msgspec import Struct, field
 from ingest.parsing.addresses import implied_provider
 from ingest.parsing.debug_log import Response
 from ingest.parsing.decoding import as_displayed
-from ingest.parsing.diagnostics import set_subject
+from ingest.parsing.diagnostics import is_argument, set_subject
 from ingest.parsing.facts import Action, Change, Diagnostic, Leaf
 from ingest.parsing.progress import Operation, State, Step
 from ingest.parsing.timeline import Phase, Timeline
@@ -40,6 +40,7 @@ class _Range(Struct):
 
 class _Snippet(Struct):
     context: str | None = None
+    code: str = ""
 
 
 class _Diagnostic(Struct):
@@ -181,6 +182,7 @@ def _diagnostic(event: _Event, timeline: Timeline) -> None:
         diagnostic.file, diagnostic.line = given.range.filename, given.range.start.line
     if given.snippet:
         diagnostic.context = given.snippet.context or ""
+        diagnostic.at_argument = is_argument(given.snippet.code)
     (timeline.warning if given.severity == "warning" else timeline.error)(diagnostic)
 
 

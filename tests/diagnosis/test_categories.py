@@ -16,6 +16,7 @@ EXAMPLES = {
     "state decoding": ("state_schema", "a number is required"),
     "state lock": ("state_lock", "Error releasing the state lock"),
     "saved plan": ("stale_plan", "Cannot apply incomplete plan"),
+    "plan file": ("stale_plan", "Inconsistent dependency lock file"),
     "state storage": ("state_backend", "Error refreshing state: AccessDenied: Access Denied"),
     "provider installation": ("init", "Failed to install provider"),
     "module installation": ("init", "Module not installed"),
@@ -61,6 +62,7 @@ EXAMPLES = {
     "TLS": ("network", "x509: certificate has expired or is not yet valid"),
     "deadline": ("timeout", "updating cluster: context deadline exceeded"),
     "ambiguous": ("invalid_request", "multiple images matched the filter"),
+    "object refused": ("invalid_request", 'Pod "web" is invalid: spec: Forbidden: pod updates may not add volumes'),
     "missing": ("not_found", "500 Configuration file 'vms/7.conf' does not exist"),
     "server fault": ("api_server_error", "the server is currently unable to handle the request"),
     "ended badly": ("operation_failed", "waiting for cache: unexpected state 'broken', wanted target 'ready'"),
@@ -80,10 +82,14 @@ EXAMPLES = {
     "status 409": ("in_use", "deleting team: 409 Conflict"),
     "status 5xx": ("api_server_error", "API error, status code: 500"),
     "status 4xx": ("invalid_request", "creating server: [422] pick a stronger passphrase"),
+    "argument refused": ("configuration", "unknown unit in duration"),
     "validation heading": ("configuration", "Ambiguous move statements"),
     "own check": ("configuration", "disk_type must be one of 'ssd', 'hdd'"),
     "unauthorised": ("auth", "Unauthorized"),
-    "rejected": ("invalid_request", 'Job.batch "sync" is invalid: spec.template: field is immutable'),
+    "rejected": ("invalid_request", "updating job: the template is immutable"),
+    "constraint": ("invalid_request", "creating disk: snapshots are taken only for encrypted volumes"),
+    "wrong state": ("in_use", "starting: the machine is already booting"),
+    "already done": ("already_exists", "adding member: the user is already subscribed"),
     "forbidden": ("permission", "listing nodes: forbidden"),
     "retries used up": ("api_server_error", "GET https://api.example.com giving up after 4 attempt(s)"),
     "failed while waiting": ("operation_failed", "error waiting for gateway to update: see its events"),
@@ -91,6 +97,8 @@ EXAMPLES = {
     "timeout": ("timeout", "guest agent timeout"),
 }
 OTHER_FIELDS = {
+    "plan file": {"detail": "The given plan file was created with other providers."},
+    "argument refused": {"at_argument": True},
     "outside resources": {"context": 'output "url"'},
     "validation heading": {"detail": "Each object can move to only one address."},
 }
@@ -124,6 +132,29 @@ def test_every_rule_has_an_example_and_every_category_a_rule():
 )
 def test_names_and_values_suggest_no_category(summary):
     assert diagnosed(summary).category == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("summary", "category"),
+    [
+        ("reading: the zone doesn't exist", "not_found"),
+        ("reading: you don\u2019t have permission for that", "permission"),
+        ("reading: can`t find the zone", "not_found"),
+        ("waiting for pool to scale: that size is not supported", "operation_failed"),
+        ('creating: 501 Method not implemented, error status: {"data":null}', "api_server_error"),
+        ("api.err.LoginRequired (401 ) for GET https://api.example.com", "auth"),
+        ("googleapi: Error 400: The subnetwork is not ready, resourceNotReady", "in_use"),
+        ("building client: waiting for the Azure CLI: exit status 1: Please run 'az login'", "auth"),
+        ("[SDKError] Code=ResourceInsufficient.Zone, Message=Try elsewhere.", "quota"),
+        ('Post "https://api.example.com": oauth2: "invalid_grant" "Bad signature on it."', "auth"),
+    ],
+)
+def test_other_wordings_of_a_fault(summary, category):
+    assert diagnosed(summary).category == category
+
+
+def test_an_answer_from_the_api_outranks_the_argument_that_it_points_at():
+    assert diagnosed("unexpected status code: 404", at_argument=True).category == "not_found"
 
 
 def test_used_up_retries_are_not_a_quota():

@@ -15,6 +15,7 @@ VALUES = {
         ('<a x="1" y="2"></a>', "<a y='2' x='1'/>"),
         ("a: 1\nb: [x]\n", '"b":\n- "x"\n"a": 1\n'),
         ("a: 1\nb: 2\n", '{"a": 1, "b": 2}'),
+        ('{"Principal": {"AWS": "*"}}', '{"Principal": "*"}'),
     ],
     "whitespace": [("key", "key\n"), ("a\nb", "a\r\nb"), ("<a/>", "<a />")],
     "letter_case": [("TCP", "tcp")],
@@ -58,6 +59,12 @@ VALUES = {
         ("0 0 * * *", "@daily"),
         ("TIMESTAMP_NTZ(9)", "TIMESTAMP_NTZ"),
         ("50%", "50"),
+        ("0x1000", "4096"),
+        (0.30000001192092896, 0.3),
+        ("xn--mnchen-3ya.example", "münchen.example"),
+        ("a \\u0026 b", "a & b"),
+        ("dualstack.lb.example.com", "lb.example.com"),
+        ("ALL PRIVILEGES", "ALL"),
     ],
     "server_default": [("gp3", None), (30, None), ("auto", ""), ("a: 1\nb: 2\n", "a: 1\n")],
     "not_persisted": [(None, "on"), ("", "text"), (0, 300), (False, True)],
@@ -70,6 +77,8 @@ VALUES = {
     "value_overridden": [
         (3, 1),
         (7, 7.5),
+        (0.31, 0.3),
+        ("xn--.example", "b.example"),
         (True, False),
         ("1m", "61s"),
         ("v1", "v2"),
@@ -86,6 +95,7 @@ VALUES = {
 }
 
 BODIES = {
+    "heredoc that reads as its string": ("whitespace", '~ key = "a b" -> <<-EOT\n      a b\n  EOT'),
     "moved member": ("ordering", '~ zones = [\n    - "a",\n      "b",\n    + "a",\n  ]'),
     "swapped blocks": ("ordering", "~ rule {\n    ~ port = 1 -> 2\n  }\n~ rule {\n    ~ port = 2 -> 1\n  }"),
     "set member in another case": (

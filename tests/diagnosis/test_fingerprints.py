@@ -59,6 +59,9 @@ SAME = {
     "names that read like fields": ('creating Widget "app_config": 400 bad size', 'creating Widget "a": 400 bad size'),
     "an address for a heading": ("demo_thing.a: diffs didn't match", "demo_thing.b: diffs didn't match"),
     "such names after a kind": ("no access to role 'app_logs', forbidden", "no access to role 'otter', forbidden"),
+    "a count in parentheses": ("could not find the resource (21 retries)", "could not find the resource"),
+    "a hint in parentheses": ("no broker answered the call (Is it running?)", "no broker answered the call"),
+    "a figure after a short message": ("Quota exceeded. Limit: 8 globally", "Quota exceeded. Limit: 4 in region a-1"),
     "regions": ("no such size is offered in uksouth today", "no such size is offered in eu-west-1 today"),
     "region names": ("that size is not offered in West Europe", "that size is not offered in South Central US"),
     "names from the wrapper": (
@@ -112,6 +115,10 @@ DIFFERENT = {
     "reasons in the second sentence": (
         "The request you sent is invalid. Disks cannot shrink.",
         "The request you sent is invalid. Zones cannot change.",
+    ),
+    "messages under one heading": (
+        '400: {"message":"Validation failed","chain":[{"message":"This type cannot be proxied."}]}',
+        '400: {"message":"Validation failed","chain":[{"message":"The content is too long."}]}',
     ),
     "commands": ("Error running command 'make': exit status 1.", "Error running command 'curl': exit status 1."),
     "exit statuses": ("Error running command 'make': exit status 1.", "Error running command 'make': exit status 127."),

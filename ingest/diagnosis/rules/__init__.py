@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from ingest.diagnosis.rules import codes, core, phrases
 
-Kind = Literal["summary", "heading", "block", "code", "status", "phrase"]
+Kind = Literal["summary", "heading", "block", "argument", "code", "status", "phrase"]
 
 
 class Evidence(NamedTuple):
@@ -20,9 +20,11 @@ class Evidence(NamedTuple):
     heading: str
     # Where the tool points, such as `output "url"`.
     block: str
+    # The summary again, if the tool points at an argument.
+    argument: str
     code: str
     status: str
-    # The summary and detail, with names and values masked.
+    # The summary and detail, with names and values masked and contractions spelt out.
     phrase: str
 
 
@@ -34,6 +36,7 @@ class Rule(NamedTuple):
 
 
 _RANKED: tuple[tuple[Kind, dict[str, dict[str, str]]], ...] = (
+    ("phrase", core.DETAILS),
     ("summary", core.SUMMARIES),
     ("block", core.BLOCKS),
     ("phrase", phrases.DECISIVE),
@@ -45,6 +48,7 @@ _RANKED: tuple[tuple[Kind, dict[str, dict[str, str]]], ...] = (
     ("phrase", phrases.LOOSE),
     ("code", codes.BROAD_CODES),
     ("status", codes.BROAD_STATUSES),
+    ("argument", core.ARGUMENTS),
     ("heading", core.HEADINGS),
     ("summary", core.CHECKS),
     ("phrase", phrases.HINTS),

@@ -11,6 +11,7 @@ SPECIFIC_CODES = {
     "quota": {
         "quota code": r"""
             (?!Backoff).*(?:Quota|LimitExceeded|LimitReached|Insufficient\w*(?:Capacity|Address|Balance|Resource))
+            .*(?:Capacity|Resources?|Balance)(?:Insufficient|NotEnough)
             .*(?:PoolExhausted|Stockout|NoStock|AllocationFail|OverconstrainedA|SkuNotAvailable|OverLimit|IsFull)
             TooMany(?!Updates)|Max\w+(?:Exceeded|Reached)|(?:53300|1040)$
         """,
@@ -54,7 +55,10 @@ BROAD_CODES = {
     "timeout": {"timeout code": r".*(?:Timeout|TimedOut|DeadlineExceeded)"},
     "permission": {"forbidden code": r".*(?:Forbidden|NotAuthorized|Unauthorized)"},
     "in_use": {
-        "state code": r".*(?:Conflict|(?:Invalid|Incorrect)\w*(?:State|Status)|(?<!^Resource)NotReady|Busy|StaleData)"
+        # With a capital, ResourceNotReady is what an AWS waiter says when it gives up.
+        "state code": r"""
+            .*(?:Conflict|(?:Invalid|Incorrect)\w*(?:State|Status)|(?<!^(?-i:R)esource)NotReady|Busy|StaleData)
+        """,
     },
     "invalid_request": {
         "validation code": r"""

@@ -1,5 +1,8 @@
 """What Terraform, OpenTofu and the plugin libraries say themselves."""
 
+# The detail shows that the summary, which init prints too, is about a saved plan.
+DETAILS = {"stale_plan": {"plan file": r"The given plan file"}}
+
 SUMMARIES = {
     "provider_crash": {
         "plugin crashed": r"The \S+ plugin crashed|(?:Terraform|OpenTofu) crash|panic: |fatal error: ",
@@ -117,6 +120,9 @@ SUMMARIES = {
 
 # No provider works in these blocks.
 BLOCKS = {"configuration": {"outside resources": r"(?:output|variable|locals|module|check)\b"}}
+
+# What an API refuses is reported against the whole block, and what a validator refuses against its argument.
+ARGUMENTS = {"configuration": {"argument refused": r"."}}
 
 # A provider that passes on an API's answer says what it was doing first. Its own checks start with the argument.
 CHECKS = {

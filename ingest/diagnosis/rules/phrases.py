@@ -66,7 +66,7 @@ COMMON = {
     "auth": {
         "no credentials": rf"""
             no valid credential|(?:find|load|retriev|refresh|get|obtain|locat|configur)\w* {_gap(3)}credentials
-            (?:missing|no) {_gap(2)}(?:credentials|token|api[ _]key)|az login|Authorizer\b|must be logged in
+            (?:missing|no) {_gap(2)}(?:credentials|token|api[ _]key)|az login|Azure CLI|Authorizer\b|must be logged in
             (?:credentials|token|api_?key|api key) {_gap(3)}(?:required|missing|must be|not (?:found|set|provided))
             provide credentials|(?:refresh|acquir|fetch|obtain)\w* {_gap(2)}token|credentials file
         """,
@@ -79,23 +79,24 @@ COMMON = {
             signature {_gap(3)}(?:fail|invalid|not match)|failed login
             (?:account|user) (?:is|has been) (?:locked|disabled)
             not logged in|(?:log|sign) ?in (?:again|required)
-            reauthenticat|(?:could not|couldn't) (?:authenticate|log ?in)
+            reauthenticat|could not (?:authenticate|log ?in)
         """,
     },
     "permission": {
         "denied": rf"""
             (?:permissions?|access) {_gap(5)}denied|not (?:authori[sz]ed|permitted|allowed) to|explicit deny
             (?:insufficient|missing|lacks?|lacking|no|enough|requires?d?) {_gap(2)}(?:permission|privilege|scope|rights)
-            (?:not|n't) have {_gap(4)}(?:permission|authori[sz]ation|access|privilege|rights)|user does not have
+            not have {_gap(4)}(?:permission|authori[sz]ation|access|privilege|rights)|user does not have
             is forbidden: User|not accessible by|permission check failed|(?:cannot|unable to) assume
             (?:must (?:have|be)|only|without|requires) {_gap(2)}(?:admin|owner\b|superuser|root\b|member of)
             (?:denied|disallowed|blocked) by {_gap(3)}policy|has not been used in project|violates constraint
             not (?:entitled|registered to use)|billing (?:must be|is not|has not been) enabled
             API is (?:not enabled|disabled)
-            (?:is|are) not an? {_gap(2)}(?:admin|owner\b|superuser)|not been granted|(?:operation|action) not permitted
+            (?:is|are) not an? {_gap(2)}(?:admin|owner\b|superuser)
+            not been granted|(?:operation|action) not permitted
             (?:available|included|supported) (?:on|in|for|with) (?:your|the current) {_gap(2)}(?:plan|tier)
             requires? {_gap(3)}(?:licen[sc]e|(?:paid|premium|enterprise) \w+)|upgrade to {_gap(8)}(?:enable|use) this
-            feature {_gap(3)}not {_gap(1)}enabled
+            feature {_gap(3)}not {_gap(1)}enabled|restricted from
         """,
     },
     "already_exists": {
@@ -118,7 +119,7 @@ COMMON = {
             (?<!not )ha(?:s|ve) {_gap(2)}(?:dependen|child|attached|active|associated)|depends? on (?:it|this)
             (?:is|are) (?:used|referenced) (?:by|in)|(?:deletion|delete|termination)[ _]protection|is protected
             already (?:attached|associated|assigned|allocated|bound)|before (?:deleting|you can delete|it can be del)
-            can ?not (?:delete|remove|be deleted|be removed) {_gap(5)}(?:with|while|because|until|as|since)\b
+            cannot (?:delete|remove|be deleted|be removed) {_gap(5)}(?:with|while|because|until|as|since)\b
             (?:is|are) (?:attached|assigned|associated|linked|bound|mounted) (?:to|with|on)\b|foreign key constraint
             it (?:still )?contains \w+s(?:$|[.,;])|is using (?:it|this)
             must {_gap(1)}be {_gap(2)}(?:deleted|removed|detached|emptied|disassociated)
@@ -129,7 +130,7 @@ COMMON = {
             (?:is|are|already|currently|operation|update) {_gap(1)}in progress|concurrent|deadlock
             object has been modified
             (?:is|are) {_gap(1)}(?:locked|being (?:deleted|terminated|updated|modified|created))|busy\b
-            can't lock file|(?:in|due to) (?:the|its) current state|not in (?:an? |the )?[\w*]+ state|manager conflict
+            cannot lock file|(?:in|due to) (?:the|its) current state|not in (?:an? |the )?[\w*]+ state|manager conflict
             must be {_gap(2)}(?:stopped|powered off|shut down|deallocated)|etag {_gap(3)}(?:mismatch|match)
             (?:is|currently) in {_gap(1)}(?:updating|creating|deleting|pending|provisioning|modifying) stat
             (?:modified|changed) by (?:someone|another)|version (?:conflict|mismatch)|optimistic lock
@@ -160,6 +161,7 @@ LOOSE = {
         "TLS": rf"""
             x509: |tls: |TLS handshake|gave HTTP response to HTTPS|certificate (?:signed by unknown|verif)
             (?:SSL|TLS|host's|server's) certificate {_gap(3)}(?:verified|trusted)|self-signed cert
+            (?:SSL|TLS) (?:is )?(?:not enabled|not supported|required)
         """,
     },
     "timeout": {
@@ -172,14 +174,16 @@ LOOSE = {
     },
     "invalid_request": {
         "ambiguous": rf"multiple {_gap(4)}(?:found|match)|more than one {_gap(2)}(?:result|found|match)",
+        # Kubernetes goes on to call the field "Forbidden" or "Not found".
+        "object refused": r"(?<=\* )is invalid: ",
     },
     "not_found": {
         "missing": rf"""
-            not[ _](?:be )?found|(?:not|n't|no longer) exists?\b|no such |non-?existent|could not resolve to
-            (?:could not|couldn't|cannot|can't|unable to|failed to|did not) (?:find|locate|be found)
-            no {_gap(5)}(?:found|match|exists)|returned no results|empty result|has no deployed|missing file
+            not[ _](?:be )?found|(?:not|no longer) exists?\b|no such |non-?existent|could not resolve to
+            (?:could not|cannot|unable to|failed to|did not) (?:find|locate|be found)
+            no {_gap(5)}(?:found|match|exists)|returned no results|empty result|has no deployed|missing (?:file|dir)
             (?:returned|found|got) (?:no|zero) (?:results|items|match)
-            no rows|(?:has been|was|is) (?:deleted|removed|gone)\b
+            no rows|(?:has been|was|is|already|already been) (?:deleted|removed|gone)\b
             unknown (?:user|group|role|database|table|project|zone|topic|repository)\b|(?:file|directory) is missing
         """,
     },
@@ -195,9 +199,10 @@ LOOSE = {
     },
     "operation_failed": {
         "ended badly": rf"""
-            unexpected (?:\w+ )?state|transitioned to|failed to (?:reach|become|complete|start|join|stabili)
+            unexpected (?:\w+ )?state|transitioned to|rollback_|rolled back
+            (?:failed|not able) to (?:reach|become|complete|start|join|stabili|transit)
             (?:task|job|deployment|provisioning|customi[sz]ation|build|release|polling|work request) {_gap(2)}failed
-            (?:failed|error) (?:state|status)\b(?! code)|(?:state|status):? (?:is )?failed|rollback_|rolled back
+            (?:failed|(?:in|to|an|with) error) (?:state|status)\b(?! code)|(?:state|status):? (?:is )?failed
             did not succeed|(?:post|pre)-?(?:install|upgrade)|finished with|ended (?:with|in)
             (?<!command )exited (?:with|immed)
             (?:completed?|terminated|stopped) (?:with|in) {_gap(2)}(?:fail|error)|health ?checks? {_gap(1)}fail
@@ -205,32 +210,41 @@ LOOSE = {
         """,
     },
     # What stands in the way of a delete is nearly always something that needs the object.
-    "in_use": {"delete refused": r"(?:cannot|can't|unable to) (?:be )?(?:delete|remove|destroy|drop)[^:]* because"},
+    "in_use": {"delete refused": r"(?:cannot|unable to) (?:be )?(?:delete|remove|destroy|drop)[^:]* because"},
     "already_exists": {"conflict on create": r"(?:creat(?:e|ing)|POST) .{0,300}\bconflict\b(?!s| with)"},
 }
 
 # Single words, which count only where there is nothing else.
 HINTS = {
     "auth": {"unauthorised": r"unauthori[sz]ed\b(?! to)|(?:un)?authenticat"},
+    # Whatever it says next, the request was accepted.
+    "operation_failed": {
+        "failed while waiting": r"(?:waiting|polling) (?:for|after|on|to)\b",
+        "step failed": r"(?:clone|start|boot|restore|migration|upgrade|sync|installation) (?:has )?failed",
+    },
+    "in_use": {"wrong state": r"already \w+ing\b|while (?:it|the \w+) is\b|is not (?:ready|running|active)"},
+    "already_exists": {"already done": r"already (?:been )?(?:\w+ed|set|in|part)\b"},
     "invalid_request": {
         "rejected": rf"""
-            invalid\b(?! character)|(?:not|n't) (?:an? )?(?:valid|supported|support|allowed|permitted|correct)
+            invalid\b(?! character)|not (?:an? )?(?:valid|supported|support|allowed|permitted|correct)
             unsupported|bad request|validation|malformed|must |should be|(?:is|are) required|immutable|cannot be
             denied the request|syntax error|too (?:long|short|large|small|big)|out of range|precondition failed
             unrecogni[sz]ed|unknown (?:field|parameter|option|type)
             missing required|can only|unprocessable|incompatible
             incorrect|not available (?:for|in)|only supported|not match|mutually exclusive|overlaps?\b
-            can not be|(?:cannot|can't|may not) (?:specify|use|set|contain|have|change|exceed)|can't be
-            (?:not|n't) (?:meet|satisfy|conform|accept)
+            (?:cannot|may not) (?:specify|use|set|contain|have|change|exceed)
+            not (?:meet|satisfy|conform|accept)
             exceeds? {_gap(2)}(?:length|size|max)|(?:is|are) (?:empty|blank|missing)
             deprecated|no longer (?:supported|available)|unexpected token|illegal|(?:at least|exactly) one|only one of
         """,
+        "constraint": rf"""
+            (?:can|could|may|is|are) {_gap(2)}only\b|only {_gap(3)}(?:can|may|is|are|allowed|for|with|when)\b
+            requires?\b|needs? to\b|ha(?:s|ve) to\b|should not|not (?:possible|applicable|allow)
+            no {_gap(3)}(?:specified|provided|selected|given)|not (?:been )?(?:specified|provided|set)\b
+            (?:greater|less|more|larger|smaller|longer|shorter) than
+        """,
     },
     "permission": {"forbidden": r"forbidden\b|(?:not |un)authori[sz]ed|denied\b"},
-    "api_server_error": {"retries used up": r"giving up after|try again later"},
-    "operation_failed": {
-        "failed while waiting": r"(?:waiting|polling) (?:for|after|on|to)\b|operation failed",
-        "step failed": r"(?:clone|start|boot|restore|migration|upgrade|sync|installation) (?:has )?failed",
-    },
+    "api_server_error": {"retries used up": r"(?:giving|gave) up after|try again later"},
     "timeout": {"timeout": r"timeout\b"},
 }
