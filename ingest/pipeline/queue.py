@@ -68,14 +68,7 @@ def recover() -> list[UUID]:
     held_back = Run.objects.filter(upload__in=_queued().filter(workspace_name__in=unread)).values("workspace")
     due = Q(dirtied_at__lt=now - SETTLE_AFTER) | Q(dirtied_at__isnull=False) & ~Q(pk__in=held_back)
     for workspace_id in Workspace.objects.filter(due).values_list("pk", flat=True):
-        try:
-            _settle(workspace_id)
-        except Exception as error:
-            # One workspace must not stop the sweep, on which all the others depend.
-            logger.exception("Could not replay workspace %s", workspace_id)
-            if not isinstance(error, DATABASE_AWAY):
-                untracked = Run.objects.filter(workspace=workspace_id, assessment=None).values("upload")
-                _give_up(_queued().filter(pk__in=untracked, parsed_at__lt=now - SETTLE_AFTER), OUR_FAULT)
+        _settle_overdue(workspace_id, now)
     _finish(_queued())
     return list(claimable(now).filter(received_at__lt=now - WAKE_AGAIN_AFTER).values_list("pk", flat=True)[:500])
 
@@ -121,6 +114,21 @@ def _settle(workspace_id: int) -> None:
             # Replays leave out the runs of failed uploads, so one run cannot stop its workspace for good.
             logger.exception("Could not track upload %s", error.upload_id)
             _give_up(Upload.objects.filter(pk=error.upload_id), OUR_FAULT)
+
+
+def _settle_overdue(workspace_id: int, now: datetime) -> None:
+    """One workspace must not stop the sweep, on which all the others depend: by raising, or by killing the worker."""
+    untracked = Run.objects.filter(workspace=workspace_id, assessment=None).values("upload")
+    overdue = _queued().filter(pk__in=untracked, parsed_at__lt=now - SETTLE_AFTER)
+    unleased = overdue.exclude(leased_until__gte=now)
+    _give_up(unleased.filter(attempts__gte=MAX_ATTEMPTS), KILLED_WORKER)
+    unleased.update(leased_until=now + SETTLE_AFTER, attempts=F("attempts") + 1)
+    try:
+        _settle(workspace_id)
+    except Exception as error:
+        logger.exception("Could not replay workspace %s", workspace_id)
+        if not isinstance(error, DATABASE_AWAY):
+            _give_up(overdue, OUR_FAULT)
 
 
 def _finish(uploads: QuerySet[Upload]) -> None:

@@ -84,6 +84,21 @@ def test_a_log_that_keeps_killing_its_worker_fails_and_can_be_run_again(send, wo
     assert Upload.objects.get().status == "processed"
 
 
+def test_a_replay_that_keeps_killing_its_worker_fails_its_upload(send, work_queue, monkeypatch):
+    send(logs.plan())
+    monkeypatch.setattr(tracker, "track", fail_with(Killed()))
+    with pytest.raises(Killed):
+        work_queue()
+    for attempt in range(1, queue.MAX_ATTEMPTS):
+        with later(minutes=2 * attempt), pytest.raises(Killed):
+            queue.recover()
+
+    with later(hours=1):
+        queue.recover()
+
+    assert (Upload.objects.get().status, Upload.objects.get().error) == ("failed", queue.KILLED_WORKER)
+
+
 def test_a_run_that_breaks_the_tracker_fails_alone(upload, work_queue, monkeypatch):
     track = tracker.track
     with monkeypatch.context() as patch:
