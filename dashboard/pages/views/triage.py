@@ -35,6 +35,8 @@ def act(request: HttpRequest) -> HttpResponse:
 
 
 def _carry_out(action: str, finding: Finding, actor: str, given: dict[str, Any]) -> None:
+    # Not its title, which is text from a log and would outlive a purge.
+    subject = f"{finding.pk} in {finding.workspace}"
     match action:
         case "acknowledge":
             triage.acknowledge(finding, actor)
@@ -48,10 +50,10 @@ def _carry_out(action: str, finding: Finding, actor: str, given: dict[str, Any])
             triage.link_ticket(finding, actor, given["ticket"])
         case "unmute":
             triage.unmute(finding, actor)
-            audit.record(actor, "unmuted finding", f"{finding.title} in {finding.workspace}")
+            audit.record(actor, "unmuted finding", subject)
         case _:
             triage.mute(finding, actor, until=given.get("until"), until_upgrade=action == "mute_until_upgrade")
-            audit.record(actor, "muted finding", f"{finding.title} in {finding.workspace}")
+            audit.record(actor, "muted finding", subject)
 
 
 @requires(Role.VIEWER)
