@@ -163,7 +163,7 @@ DIFFERENCES = {
     },
     "Tally": {
         "key": f"CASE WHEN metric LIKE 'pattern%' THEN {_pattern('key')} ELSE key END",
-        "subject": f"CASE WHEN metric IN ('seen_on', 'gone_on') THEN {_pattern('subject')} ELSE subject END",
+        "subject": f"CASE WHEN metric ~ '(seen|gone)_on' THEN {_pattern('subject')} ELSE subject END",
     },
 }
 # Past the highest id of any original row.

@@ -33,13 +33,18 @@ class Pattern(Schema):
         return page_url(f"/patterns/{pattern.fingerprint}/")
 
 
+class PatternVersions(Schema):
+    first: str = Field(description="In the first run to show the pattern; empty where it is not known.")
+    seen_on: dict[str, int] = Field(description="Workspaces that had it, by version.")
+    gone_on: dict[str, int] = Field(description="Workspaces where it ended on a version that never showed it.")
+
+
 class PatternDetail(Pattern):
     first_seen: datetime
     last_seen: datetime = read_from("example.last_seen")
     times_seen: int
-    first_version: str = Field(description="The provider's version in the first run to show it.")
-    seen_on: dict[str, int] = Field(description="Workspaces that had it, by provider version.")
-    gone_on: dict[str, int] = Field(description="Workspaces where it ended on a version that never showed it.")
+    provider_versions: PatternVersions
+    tool_versions: PatternVersions
     bug_report: str = Field(description="A draft in Markdown; empty where there is no provider to report to.")
 
 

@@ -128,8 +128,13 @@ def _pattern_versions(findings: list[Finding]) -> set[Cell]:
     still_open = {finding.pattern for finding in findings if finding.status == Finding.Status.OPEN}
     cells: set[Cell] = set()
     for finding in findings:
-        if finding.pattern and (record := finding.record):
-            cells.update(Cell(Metric.SEEN_ON, STANDING, finding.pattern, v[:MAX_KEY]) for v in record.provider_versions)
-            if finding.pattern not in still_open and record.resolved_on not in ("", *record.provider_versions):
-                cells.add(Cell(Metric.GONE_ON, STANDING, finding.pattern, record.resolved_on[:MAX_KEY]))
+        if not (finding.pattern and (record := finding.record)):
+            continue
+        for seen_on, gone_on, versions, last in (
+            (Metric.SEEN_ON, Metric.GONE_ON, record.provider_versions, record.resolved_on),
+            (Metric.TOOL_SEEN_ON, Metric.TOOL_GONE_ON, record.tool_versions, record.resolved_on_tool),
+        ):
+            cells.update(Cell(seen_on, STANDING, finding.pattern, version[:MAX_KEY]) for version in versions)
+            if finding.pattern not in still_open and last not in ("", *versions):
+                cells.add(Cell(gone_on, STANDING, finding.pattern, last[:MAX_KEY]))
     return cells

@@ -37,6 +37,8 @@ class Metric(models.TextChoices):
     # The subject is a pattern.
     SEEN_ON = "seen_on", "Standing: workspaces that had it, by provider version"
     GONE_ON = "gone_on", "Standing: workspaces where it ended on a version that never showed it, by that version"
+    TOOL_SEEN_ON = "tool_seen_on", "Standing: the same as seen_on, by the version of Terraform or OpenTofu"
+    TOOL_GONE_ON = "tool_gone_on", "Standing: the same as gone_on, by the version of Terraform or OpenTofu"
 
 
 class Count(models.Model):

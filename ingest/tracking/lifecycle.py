@@ -20,7 +20,7 @@ def begin(moment: Moment, key: str, kind: Kind) -> Finding:
     memory.earlier_lives[key] = memory.findings[key]
     # Its lists are replaced, never changed in place, so the two lives may share them.
     finding = memory.findings[key] = copy(memory.findings[key])
-    finding.opened_at, finding.resolved_at, finding.resolved_on = now, None, ""
+    finding.opened_at, finding.resolved_at, finding.resolved_on, finding.resolved_on_tool = now, None, "", ""
     finding.flags = ["regressed", "after_provider_upgrade"] if finding.upgrade else ["regressed"]
     finding.evidence, finding.tainted = [], False
     return finding
@@ -63,6 +63,7 @@ def unlink(one: Finding, other: Finding) -> None:
 def resolve(moment: Moment, finding: Finding, note: str) -> None:
     finding.resolved_at = moment.step.started_at
     finding.resolved_on = moment.memory.versions.providers.get(finding.provider_source, "")
+    finding.resolved_on_tool = moment.memory.versions.tool_version
     moment.memory.earlier_lives.pop(finding.key, None)
     moment.events.append(Event(finding.key, "resolved", note))
 

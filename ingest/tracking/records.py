@@ -77,11 +77,12 @@ class Finding(Struct, omit_defaults=True):
     # How often an apply at the same commit resolved it.
     cleared_by_retry: int = 0
 
-    # Its provider's source, the versions it was seen on (in the order seen) and the one in use when it was resolved.
+    # Its provider's source, the versions it was seen on (in the order seen) and those in use when it was resolved.
     provider_source: str = ""
     provider_versions: list[str] = []
     tool_versions: list[str] = []
     resolved_on: str = ""
+    resolved_on_tool: str = ""
     # With `after_provider_upgrade`: the old version and the new.
     upgrade: tuple[str, str] | None = None
 

@@ -54,7 +54,7 @@ def test_a_pattern_spans_workspaces_and_drafts_a_report(api, troubled):
 
     assert listed.items() <= detail.items()
     assert (detail["workspace_count"], detail["open_workspace_count"], detail["cause"]) == (2, 2, "letter_case")
-    assert detail["seen_on"] == {"0.9.0": 1, "1.0.0": 1}
+    assert detail["provider_versions"]["seen_on"] == {"0.9.0": 1, "1.0.0": 1}
     assert "in 2 workspaces" in detail["bug_report"]
 
 

@@ -38,9 +38,20 @@ def test_a_pattern_says_where_it_is_gone_without_claiming_why(member, perpetual,
     page = visit(member, f"/patterns/{finding.pattern}/")
 
     assert sorted(row.workspace.name for row in page.context["page"].rows) == list("abcd")
-    assert page.context["pattern"].first_version == "5.30.0"
+    assert page.context["pattern"].provider_versions.first == "5.30.0"
     assert "Seen on 5.30.04 workspaces Gone in 2 workspaces since 5.31.0" in text_of(page)
     assert "Something else may have ended it" in text_of(page)
+
+
+def test_a_pattern_counts_the_tools_versions_too(member, perpetual, upload):
+    perpetual("a", preamble="Terraform v1.10.0\n")
+    finding = perpetual("b", preamble="Terraform v1.9.8\n")
+    upload("Terraform v1.11.0\n" + logs.CLEAN, "a", commit="c2")
+
+    text = text_of(visit(member, f"/patterns/{finding.pattern}/"))
+
+    assert "Seen on 1.9.81 workspace Seen on 1.10.01 workspace Gone in 1 workspace since 1.11.0" in text
+    assert "versions: `1.9.8`, `1.10.0`" in text
 
 
 def test_an_error_pattern_shows_the_text_that_was_compared(member, failure):

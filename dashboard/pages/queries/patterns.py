@@ -28,17 +28,25 @@ class Listed:
 
 
 @dataclass(frozen=True)
+class Versions:
+    """Of the provider or of the tool."""
+
+    # In the first run to show the pattern, where that is known.
+    first: str
+    # Workspaces by version, oldest version first.
+    seen_on: dict[str, int]
+    gone_on: dict[str, int]
+
+
+@dataclass(frozen=True)
 class Pattern:
     fingerprint: str
     latest: Finding
     first_seen: datetime
     times_seen: int
     workspace_names: set[str]
-    # The provider's version in the first run to show it, where that is known.
-    first_version: str
-    # Workspaces by provider version, oldest version first.
-    seen_on: dict[str, int]
-    gone_on: dict[str, int]
+    provider_versions: Versions
+    tool_versions: Versions
 
 
 def occurrences(fingerprint: str, scope: Scope = None) -> Findings:
@@ -69,10 +77,11 @@ def pattern_of(fingerprint: str, scope: Scope = None) -> Pattern | None:
     earliest = min(rows, key=lambda row: row.first_seen)
     ends = Finding.objects.in_bulk([rows[0].pk, earliest.pk])
     first = ends[earliest.pk].record
-    versions = sums([Metric.SEEN_ON, Metric.GONE_ON], "key", None, scope, subject=fingerprint)
-    seen_on, gone_on = (
+    metrics = [Metric.SEEN_ON, Metric.GONE_ON, Metric.TOOL_SEEN_ON, Metric.TOOL_GONE_ON]
+    versions = sums(metrics, "key", None, scope, subject=fingerprint)
+    seen_on, gone_on, tool_seen_on, tool_gone_on = (
         {version: versions[metric][version] for version in sorted(versions[metric], key=version_order)}
-        for metric in (Metric.SEEN_ON, Metric.GONE_ON)
+        for metric in metrics
     )
     return Pattern(
         fingerprint,
@@ -80,9 +89,8 @@ def pattern_of(fingerprint: str, scope: Scope = None) -> Pattern | None:
         first_seen=earliest.first_seen,
         times_seen=sum(row.times_seen for row in rows),
         workspace_names={row.workspace__name for row in rows},
-        first_version=first.provider_versions[0] if first and first.provider_versions else "",
-        seen_on=seen_on,
-        gone_on=gone_on,
+        provider_versions=Versions(next(iter(first.provider_versions if first else []), ""), seen_on, gone_on),
+        tool_versions=Versions(next(iter(first.tool_versions if first else []), ""), tool_seen_on, tool_gone_on),
     )
 
 
@@ -94,8 +102,8 @@ def bug_report(finding: Finding, pattern: Pattern | None) -> str:
     return draft_bug_report(
         resource_type=record.resource_type,
         provider_source=record.provider_source or finding.provider,
-        provider_versions=list(pattern.seen_on) or record.provider_versions,
-        tool_versions=record.tool_versions,
+        provider_versions=list(pattern.provider_versions.seen_on) or record.provider_versions,
+        tool_versions=list(pattern.tool_versions.seen_on) or record.tool_versions,
         times_seen=pattern.times_seen,
         workspaces=pattern.workspace_names,
         error=record.error,
@@ -106,5 +114,5 @@ def bug_report(finding: Finding, pattern: Pattern | None) -> str:
         addresses=record.addresses,
         remote_ids=[record.remote_id],
         upgrade=record.upgrade,
-        gone_on=list(pattern.gone_on),
+        gone_on=list(pattern.provider_versions.gone_on),
     )
