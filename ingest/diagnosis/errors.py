@@ -13,6 +13,8 @@ _CRASH = re.compile(r"The \S+ plugin crashed")
 _PLUGIN_DIED = re.compile(r"Plugin did not respond|Plugin error|.{0,200}transport is closing")
 _CANCELLED = re.compile(r"Request cancell?ed$|execution halted|[Oo]peration cancell?ed$")
 _FOLLOWS = re.compile(r"Invalid provider configuration$|Failed to persist state to backend")
+# Some APIs answer with a bare code, such as `name_taken`. It could as well be a name, so it counts last.
+_LAST_TOKEN = re.compile(r"(?:^|: )([A-Za-z]++(?:_[A-Za-z]++)++)$")
 _CANNOT = re.compile(r"(?i)\bcan(?:['`]?t| not)\b")
 _CONTRACTION = re.compile(r"(?i)n['`]t\b")
 
@@ -42,7 +44,11 @@ def match_rule(error: Diagnostic) -> Rule | None:
     heading = summary if error.detail and flatten(error.detail).count(": ") <= 1 else ""
     argument = summary if error.at_argument else ""
     phrase = _CONTRACTION.sub(" not", _CANNOT.sub("cannot", mask(_flatten(error))))
-    return find_rule(Evidence(summary, heading, error.context, argument, code.replace("_", ""), status, phrase))
+    evidence = Evidence(summary, heading, error.context, argument, code.replace("_", ""), status, phrase)
+    rule = find_rule(evidence)
+    if not rule and (token := _LAST_TOKEN.search(phrase)):
+        return find_rule(evidence._replace(code=token[1].replace("_", "")))
+    return rule
 
 
 def _categorise(error: Diagnostic) -> None:

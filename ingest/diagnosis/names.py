@@ -65,7 +65,7 @@ def _stands_for_an_object(before: str, token: str, after: str, about_a_name: boo
         return True
     if before in _DESCRIBING or after == "of" or not _ends_a_name(after):
         return False
-    is_subject = not before or (not before.isalpha() and after in LINKS)
+    is_subject = not before or (not before.isalpha() and after in LINKS - _PREPOSITIONS)
     return about_a_name or not is_subject
 
 

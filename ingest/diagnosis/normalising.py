@@ -101,21 +101,29 @@ def _reduce_message(error: Diagnostic, text: str, code: str) -> str:
     plain = _STATE.sub(lambda state: re.sub(r"\W+", "_", state[1]), _TOOL.sub("Terraform", text))
     plain = _LOOKUP.sub("lookup:", _SOCKET.sub("", plain))
     about_a_name = error.category in _ABOUT_A_NAME
-    parts = unwrap(mask(innermost(plain, code)).replace(code or "\0", ""))
-    last_words = _WORD.findall(parts[-1].lower())
-    if about_a_name and len(parts) > 1 and len(last_words) == 1 and last_words[0] not in KINDS:
-        parts[-1] = MASK
+    chain = mask(innermost(plain, code)).replace(code or "\0", "")
+    parts = unwrap(_mask_last_name(chain) if about_a_name else chain)
     message = _MASKS.sub(MASK, mask_names(": ".join(parts), plain, about_a_name=about_a_name))
     fault = _first_sentences(message, error.category)
     if (end := _AFTERTHOUGHT.search(fault)) and len(_WORD.findall(fault, 0, end.start())) > 2:
         fault = fault[: end.start()]
-    if not error.address and not error.provider and len(_WORD.findall(fault)) < FEW_WORDS:
+    is_unplaced = not error.address and not error.provider and error.category != "state_lock"
+    if is_unplaced and len(_WORD.findall(fault)) < FEW_WORDS:
         # With no resource type, the outer message is all that tells one "access denied" from another.
         outer, separator, _ = mask_names(mask(text), text).partition(": ")
         if separator and (subject := _ACTION.sub("", outer).strip()):
             fault = f"{fault} ({subject})"
     words = list(_WORD.finditer(fault))
     return (fault[: words[MAX_WORDS].start()] if len(words) > MAX_WORDS else fault).strip(' .,:"{}')
+
+
+def _mask_last_name(chain: str) -> str:
+    """One word after the last colon is a name, unless it is a familiar one with nothing but wrappers before it."""
+    outer, _, last = chain.rpartition(": ")
+    words = _WORD.findall(last.lower())
+    if not outer or len(words) != 1 or words[0] in KINDS or (is_familiar(words[0]) and len(unwrap(chain)) == 1):
+        return chain
+    return f"{outer}: {MASK}"
 
 
 def _first_sentences(message: str, category: str) -> str:

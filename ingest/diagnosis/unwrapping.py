@@ -36,6 +36,7 @@ _TRAILER = re.compile(
     | \((?:last\ state|timeout): | \blast\ error:\ %!s | \ Request:\ [A-Z]+\b | This\ is\ (?:always\ )?a\ bug
     | \ because\ no\ [\w-]+\ (?:control\ )?policy | \ with\ an\ explicit\ deny | \ on\ resource:
     | \ -\ error\ from\ a\ previous\ attempt | \(possibly\ because | \(params: | </Message> | \]\ from\ \[
+    | [;,]\ for\ more\ (?:information|details) | \bDid\ you\ (?:mean|intend)
     | \[rate\ reset | To\ see\ which\ modules | (?:Terraform|OpenTofu)\ acquires | Operation\ failed:\ failed\ running
     """,
     re.VERBOSE,

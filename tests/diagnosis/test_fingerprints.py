@@ -62,6 +62,10 @@ SAME = {
     "a count in parentheses": ("could not find the resource (21 retries)", "could not find the resource"),
     "a hint in parentheses": ("no broker answered the call (Is it running?)", "no broker answered the call"),
     "a figure after a short message": ("Quota exceeded. Limit: 8 globally", "Quota exceeded. Limit: 4 in region a-1"),
+    "a pointer to the manual": ("the sum does not match; for more information: see it", "the sum does not match"),
+    "a suggestion": ("no provider is named a/b Did you intend to use c/b?", "no provider is named a/b"),
+    "names before a preposition": ("keys not allowed: otter on the pool", "keys not allowed: heron on the pool"),
+    "names after a wrapper": ("could not find a user matching: otter", "could not find a user matching: otter-2"),
     "regions": ("no such size is offered in uksouth today", "no such size is offered in eu-west-1 today"),
     "region names": ("that size is not offered in West Europe", "that size is not offered in South Central US"),
     "names from the wrapper": (
@@ -120,6 +124,7 @@ DIFFERENT = {
         '400: {"message":"Validation failed","chain":[{"message":"This type cannot be proxied."}]}',
         '400: {"message":"Validation failed","chain":[{"message":"The content is too long."}]}',
     ),
+    "attributes of a state": ('AttributeName("disk"): invalid JSON', 'AttributeName("tags"): invalid JSON'),
     "commands": ("Error running command 'make': exit status 1.", "Error running command 'curl': exit status 1."),
     "exit statuses": ("Error running command 'make': exit status 1.", "Error running command 'make': exit status 127."),
     "arguments": ('An argument named "size" is not expected', 'An argument named "zone" is not expected'),
@@ -151,6 +156,13 @@ def test_wrapping_changes_nothing(case):
     wrapped = textwrap.fill(detail, 30, break_long_words=False, break_on_hyphens=False)
 
     assert diagnosed("Request failed", wrapped).fingerprint == diagnosed("Request failed", detail).fingerprint
+
+
+def test_a_lock_is_one_fault_under_either_heading():
+    fault = "Error acquiring the state lock: resource temporarily unavailable"
+    old, new = (diagnosed(summary, address=None) for summary in (f"Error locking state: {fault}", fault))
+
+    assert old.fingerprint == new.fingerprint
 
 
 def test_crashes_are_told_apart_by_where_they_panic():

@@ -10,7 +10,7 @@ SPECIFIC_CODES = {
     },
     "quota": {
         "quota code": r"""
-            (?!Backoff).*(?:Quota|LimitExceeded|LimitReached|Insufficient\w*(?:Capacity|Address|Balance|Resource))
+            (?!Backoff).*(?:Quota|LimitExceeded|LimitReached|Insufficient\w*(?:Capacity|Address|Balance|Resource|Subnet))
             .*(?:Capacity|Resources?|Balance)(?:Insufficient|NotEnough)
             .*(?:PoolExhausted|Stockout|NoStock|AllocationFail|OverconstrainedA|SkuNotAvailable|OverLimit|IsFull)
             TooMany(?!Updates)|Max\w+(?:Exceeded|Reached)|(?:53300|1040)$
@@ -20,14 +20,15 @@ SPECIFIC_CODES = {
         "credentials code": r"""
             .*(?:(?:Expired|Invalid)(?:Authentication|Identity|Client|Access|Security)?Token|TokenExpired)
             .*(?:Signature|Unauthenticated|NotAuthenticated|AuthenticationFail|UnrecognizedClient|NoCredential)
-            InvalidAccessKey|MissingAuthentication|AuthFailure|RequestExpired|Invalid(?:Grant|Client|Credentials)$
+            InvalidAccessKey|MissingAuthentication|AuthFailure|RequestExpired|Invalid(?:Grant|Client|Credentials|Auth)$
             AADSTS|(?:28P01|28000|1045|3901\d\d|E0000011|6003)$
         """,
     },
     "permission": {
         "permission code": r"""
             .*(?:AccessDenied|PermissionDenied|Authorization(?:Failed|Error|Failure|Permission)|RequestDenied)
-            .*(?:UnauthorizedOperation|DisallowedBy|Insufficient(?:Permission|Privilege|Scope)|AccessNotConfigured)
+            .*(?:UnauthorizedOperation|DisallowedBy|(?:Insufficient|Missing)(?:Permission|Privilege|Scope))
+            .*(?:AccessNotConfigured|Insufficient\w*Policy)
             ServiceDisabled|OptInRequired|MissingSubscriptionRegistration|(?:42501|1044|1142|1227|003001|E0000006)$
         """,
     },
@@ -42,7 +43,7 @@ SPECIFIC_CODES = {
     "in_use": {
         "dependency code": r"""
             .*(?:(?<!Not)InUse|DependencyViolation|DeleteConflict|NotEmpty|CannotBeDeleted|CannotDelete|AlreadyAssociated)
-            .*(?:ReservedFor|Attached)|(?:2BP01|55006|protected)$
+            .*(?:ReservedFor|(?<!Not)Attached)|(?:2BP01|55006|protected)$
         """,
         "concurrency code": r".*(?:InProgress|Concurrent|OperationAborted|PriorRequestNotComplete|(?<!B)Locked)|1205$",
     },

@@ -28,10 +28,14 @@ STRONG = {
             no (?:client config|configuration has been provided)|unsupported protocol scheme|no Host in request URL
             required provider (?:property|argument)|missing (?:\w+ )?region|find any PEM data|exec plugin: invalid
             shared config profile|provider {_gap(2)}not (?:been )?configured
-            invalid (?:\w+ )?region: \*$
+            invalid (?:\w+ )?region: [\w*]+$|bad configuration:|load {_gap(2)}client config
+            cannot determine (?:the )?(?:zone|region|project)
             (?:no|without an?) {_gap(1)}(?:endpoint|region|host) (?:is |was )?(?:set|config)
         """,
-        "template": r"YAML parse error|converting YAML|nil pointer evaluating|(?:parse|execution) error (?:at|in)",
+        "template": r"""
+            YAML parse error|converting YAML|nil pointer evaluating|(?:parse|execution) error (?:at|in)
+            failed to render|failed parsing key
+        """,
     },
     "quota": {
         "quota used up": rf"""
@@ -43,7 +47,7 @@ STRONG = {
             (?:insufficient|not (?:\w+ )?(?:have )?(?:enough|sufficient)) {_gap(3)}(?:capacity|resources|space)
             (?:insufficient|not enough) {_gap(3)}(?:addresses|funds|balance|credit|hosts|licen[sc]es|cpu|memory)
             no (?:more|free|available) {_gap(2)}(?:addresses|ips?\b|capacity|slots|seats|hosts)|space is exhausted
-            too many (?:clients|connections)
+            too many (?:clients|connections)|find {_gap(1)}free\b|(?:more|additional) seats?\b
             (?:run|ran|running) out of {_gap(2)}(?:seats|licen[sc]es|addresses|ips?\b|credits|disk|storage)
             (?:pool|range|addresses|capacity|subnet|storage|disk) {_gap(2)}(?:exhausted|full\b|depleted)
         """,
@@ -59,7 +63,7 @@ COMMON = {
             exceed\w* {_gap(2)}max\w* {_gap(1)}number of (?!attempts|retries|char)|limit of {_gap(3)}(?:per|reached)
             maximum {_gap(1)}number of {_gap(4)}(?:is|allowed)\b
             (?:limited to|can only (?:have|create)) {_gap(2)}\* \w+s\b
-            (?:will|would) exceed {_gap(3)}limit|over (?:the|your) {_gap(2)}limit
+            (?:will|would) exceed {_gap(3)}limit|over (?:the|your) {_gap(2)}limit|used (?:up|all) {_gap(1)}your
             upgrade (?:your|to) {_gap(3)}(?:plan|tier|subscription)
         """,
     },
@@ -87,21 +91,23 @@ COMMON = {
             (?:permissions?|access) {_gap(5)}denied|not (?:authori[sz]ed|permitted|allowed) to|explicit deny
             (?:insufficient|missing|lacks?|lacking|no|enough|requires?d?) {_gap(2)}(?:permission|privilege|scope|rights)
             not have {_gap(4)}(?:permission|authori[sz]ation|access|privilege|rights)|user does not have
-            is forbidden: User|not accessible by|permission check failed|(?:cannot|unable to) assume
+            needs? {_gap(4)}(?:permission|privilege)
+            is forbidden: User|not accessible by|permission check failed|(?:cannot|unable to) assume {_gap(2)}role
             (?:must (?:have|be)|only|without|requires) {_gap(2)}(?:admin|owner\b|superuser|root\b|member of)
             (?:denied|disallowed|blocked) by {_gap(3)}policy|has not been used in project|violates constraint
-            not (?:entitled|registered to use)|billing (?:must be|is not|has not been) enabled
+            (?:not|missing) entitle|not registered to use|billing (?:must be|is not|has not been) enabled
             API is (?:not enabled|disabled)
             (?:is|are) not an? {_gap(2)}(?:admin|owner\b|superuser)
             not been granted|(?:operation|action) not permitted
             (?:available|included|supported) (?:on|in|for|with) (?:your|the current) {_gap(2)}(?:plan|tier)
             requires? {_gap(3)}(?:licen[sc]e|(?:paid|premium|enterprise) \w+)|upgrade to {_gap(8)}(?:enable|use) this
-            feature {_gap(3)}not {_gap(1)}enabled|restricted from
+            feature {_gap(3)}not {_gap(1)}enabled|restricted from|accept\w* {_gap(2)}terms
         """,
     },
     "already_exists": {
         "exists": rf"""
-            already[ _](?:exists?|(?:been )?(?:taken|registered|created|added|installed)|own|present|a member|ha[sv])
+            already[ _](?:exists?|(?:been )?(?:taken|registered|created|added|installed)|own|present|a member)
+            already ha[sv](?![^.:]* (?:pending|in progress|another))|(?:owned|taken|claimed) by another
             (?:name|e-?mail|key|path|alias|domain|label|slug)\b[^:]{{0,60}}\b(?:already|still) (?:in use|used|\w+ed\b)
             duplicate (?:key|entry|name|record|resource|value)|must be unique|not unique|exists already
             same name {_gap(1)}exists|name {_gap(2)}is (?:not available|taken|unavailable)|existing mount
@@ -109,6 +115,7 @@ COMMON = {
             duplicated? (?:label|tag|alias|e-?mail|id\b|rule|user|host|domain)|unique constraint|is a duplicate
             conflicts with (?:an? |the )?existing|(?:name|e-?mail|slug) {_gap(1)}(?:conflict|collision|taken)
             (?<=: )(?:user|group|role|name|record|object|resource|file) [\w*]+ exists\b|exists for this
+            overwrite {_gap(1)}existing
         """,
     },
     "in_use": {
@@ -168,10 +175,12 @@ LOOSE = {
         "deadline": r"""
             timed out|deadline exceeded|context deadline|timeout (?:exceeded|expired|reached|after|error|occurred)
             (?:got|operation|request|wait) timeout|(?<=: )timeout(?:$|:)|time limit|took too long
-            exceeded (?:\w+ ){0,2}deadline
+            exceeded (?:\w+ ){0,2}deadline|time allotted|allotted time
             exceeded while awaiting headers
         """,
     },
+    # Whatever answer came back, it was to a login.
+    "auth": {"while logging in": r"(?:error|failed) (?:while )?(?:authenticating|logging in|signing in)"},
     "invalid_request": {
         "ambiguous": rf"multiple {_gap(4)}(?:found|match)|more than one {_gap(2)}(?:result|found|match)",
         # Kubernetes goes on to call the field "Forbidden" or "Not found".
@@ -203,9 +212,9 @@ LOOSE = {
             (?:failed|not able) to (?:reach|become|complete|start|join|stabili|transit)
             (?:task|job|deployment|provisioning|customi[sz]ation|build|release|polling|work request) {_gap(2)}failed
             (?:failed|(?:in|to|an|with) error) (?:state|status)\b(?! code)|(?:state|status):? (?:is )?failed
-            did not succeed|(?:post|pre)-?(?:install|upgrade)|finished with|ended (?:with|in)
-            (?<!command )exited (?:with|immed)
-            (?:completed?|terminated|stopped) (?:with|in) {_gap(2)}(?:fail|error)|health ?checks? {_gap(1)}fail
+            did not (?:succeed|\w+ successfully)|(?:post|pre)-?(?:install|upgrade)|finished with|ended (?:with|in)
+            (?<!command )exited (?:with|immed)|returned a \S+ (?:exit |return )?code
+            (?:completed?|terminated|stopped) (?:with|in) {_gap(2)}(?:fail|error|state)|health ?checks? {_gap(1)}fail
             (?:is|became) (?:degraded|unhealthy)|task error
         """,
     },
@@ -222,7 +231,7 @@ HINTS = {
         "failed while waiting": r"(?:waiting|polling) (?:for|after|on|to)\b",
         "step failed": r"(?:clone|start|boot|restore|migration|upgrade|sync|installation) (?:has )?failed",
     },
-    "in_use": {"wrong state": r"already \w+ing\b|while (?:it|the \w+) is\b|is not (?:ready|running|active)"},
+    "in_use": {"wrong state": r"already \w+ing\b|while (?:it|the \w+) is\b|is not (?:ready|running|active)|locked\b"},
     "already_exists": {"already done": r"already (?:been )?(?:\w+ed|set|in|part)\b"},
     "invalid_request": {
         "rejected": rf"""
@@ -245,6 +254,8 @@ HINTS = {
         """,
     },
     "permission": {"forbidden": r"forbidden\b|(?:not |un)authori[sz]ed|denied\b"},
-    "api_server_error": {"retries used up": r"(?:giving|gave) up after|try again later"},
+    "api_server_error": {
+        "retries used up": r"(?:giving|gave) up after|retries (?:reached|exceeded|exhausted)|try again later"
+    },
     "timeout": {"timeout": r"timeout\b"},
 }
