@@ -12,6 +12,7 @@ from ingest.parsing.facts import Diagnostic, Run
 _CRASH = re.compile(r"The \S+ plugin crashed")
 _PLUGIN_DIED = re.compile(r"Plugin did not respond|Plugin error|.{0,200}transport is closing")
 _CANCELLED = re.compile(r"Request cancell?ed$|execution halted|[Oo]peration cancell?ed$")
+_COMMAND_KILLED = re.compile(r"':\s+signal:\s+(?:killed|interrupt|terminated)\.")
 _FOLLOWS = re.compile(r"Invalid provider configuration$|Failed to persist state to backend")
 # Some APIs answer with a bare code, such as `name_taken`. It could as well be a name, so it counts last.
 _LAST_TOKEN = re.compile(r"(?:^|: )([A-Za-z]++(?:_[A-Za-z]++)++)$")
@@ -77,6 +78,10 @@ def _add_unexplained_exit(runs: list[Run], exit_code: int | None) -> None:
     ]
 
 
+def _is_killed_command(error: Diagnostic) -> bool:
+    return bool(_COMMAND_KILLED.search(f"{error.summary} {error.detail}"))
+
+
 def _drop_echoes(run: Run) -> list[Diagnostic]:
     """Drops the errors that only follow from another."""
     errors = run.errors
@@ -87,6 +92,9 @@ def _drop_echoes(run: Run) -> list[Diagnostic]:
             crashes[0].address = crashes[0].address or suspects.pop()
         errors = [error for error in errors if not _PLUGIN_DIED.match(error.summary)]
     errors = [error for error in errors if not _FOLLOWS.match(error.summary)] or errors
+    if any(_CANCELLED.match(error.summary) for error in errors):
+        # An interrupt ends the commands of provisioners too.
+        errors = [error for error in errors if _CANCELLED.match(error.summary) or not _is_killed_command(error)]
 
     faults = [error for error in errors if not _CANCELLED.match(error.summary)]
     if crashes or any(_PLUGIN_DIED.match(error.summary) for error in faults):

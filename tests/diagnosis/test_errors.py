@@ -41,6 +41,13 @@ def test_echo_is_a_fault_only_when_alone(echo):
     assert len(faults(Diagnostic(echo))) == 1
 
 
+def test_a_killed_provisioner_is_a_fault_only_without_an_interrupt():
+    killed = ("local-exec provisioner error", "Error running command 'sleep 20': signal:\nkilled. Output: ")
+
+    assert faults(Diagnostic("execution halted"), Diagnostic(*killed)) == [("interrupted", None)]
+    assert faults(Diagnostic(*killed)) == [("provisioner", None)]
+
+
 def test_interrupted_creates_keep_their_addresses():
     addresses = ["demo_disk.a", "demo_disk.b"]
     cancelled = [Diagnostic("Request cancelled", address=address) for address in addresses]

@@ -29,6 +29,10 @@ def test_only_the_differing_characters_are_marked():
     assert marked(Leaf(("id",), "/resourceGroups/a", "/resourcegroups/a")) == [("removed", "G"), ("added", "g")]
 
 
+def test_a_removal_adds_nothing():
+    assert marked(Leaf(("port",), 80)) == [("removed", "80")]
+
+
 def test_invisible_differences_are_shown():
     assert marked(Leaf(("script",), "a\nb\n", "a\r\nb \n")) == [("added", "␍"), ("added", "·")]
 

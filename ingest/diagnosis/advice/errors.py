@@ -70,7 +70,11 @@ def advise_error(
     steps += pin_provider(provider_source, upgrade)
     if "partial_apply" in flags:
         steps.append(Step("Other resources completed in the same apply, so make a new plan before applying again."))
-    steps.append(Step(_retry(category.retry, cleared_by_retry)))
+    # Over an orphan, a retry collides with the object or makes a second one.
+    if cleared_by_retry or tainted or "possible_orphan" not in flags:
+        steps.append(Step(_retry(category.retry, cleared_by_retry)))
+    elif category.retry != "no":
+        steps.append(Step("If the object is not there, a retry can help."))
     return Advice(category.explanation, steps)
 
 
