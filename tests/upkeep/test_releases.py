@@ -1,0 +1,50 @@
+"""What each release stored opens whole in this one."""
+
+import json
+import tarfile
+
+import pytest
+
+from tests import logs
+from tests.installation import Installation
+from tests.services import wait_until
+from tests.upkeep.release import HIDDEN, PASSWORD, RELEASES, SETTINGS, WEBHOOK
+
+READ_THE_REST = f"""
+from ingest.encryption import decrypt
+print(User.objects.get().check_password({PASSWORD!r}), MuteRule.objects.get(), AuditEntry.objects.last().action)
+print(*(decrypt(s.recipient.encrypted_url).decode() for s in Subscription.objects.filter(schedule="weekly")))
+print(Delivery.objects.count(), all(log.text for log in Log.objects.all()))
+"""
+
+
+def as_far_as(stored, found):
+    """`found` without the fields that later releases have added."""
+    if isinstance(stored, dict) and isinstance(found, dict):
+        return {name: as_far_as(value, found[name]) for name, value in stored.items() if name in found}
+    if isinstance(stored, list) and isinstance(found, list) and len(stored) == len(found):
+        return list(map(as_far_as, stored, found))
+    return found
+
+
+@pytest.mark.parametrize("form", ["data folder", "backup"])
+@pytest.mark.parametrize("release", [folder.name for folder in sorted(RELEASES.iterdir())])
+def test_a_release_opens_whole(release, form, tmp_path):
+    stored = json.loads((RELEASES / release / "stored.json").read_text())
+    installation = Installation(tmp_path, **SETTINGS)
+    installation.token = stored["token"]
+    if form == "backup":
+        installation.run("restore", RELEASES / release / "backup.zip")
+    else:
+        with tarfile.open(RELEASES / release / "data.tar.xz") as archive:
+            archive.extractall(installation.data)
+
+    with installation:
+        for path, reply in stored["replies"].items():
+            assert as_far_as(reply, installation.api(path)) == reply, path
+        rest = installation.run("manage", "shell", "--verbosity=0", "--command", READ_THE_REST)
+        assert rest.splitlines() == ["True *.tags* in two-* added mute rule", WEBHOOK, "1 True"]
+
+        wait_until(lambda: installation.api(f"uploads/{stored['waiting']}")["status"] == "processed", "the upload")
+        reply = installation.api("uploads", logs.plan(**HIDDEN).encode(), workspace="hidden", commit="c1", wait=60)
+        assert reply["verdict"]["counts"]["new-perpetual"] == 1
