@@ -90,7 +90,8 @@ def _render_values(leaf: Leaf) -> tuple[Span, ...]:
     if isinstance(leaf.before, str) and isinstance(leaf.after, str) and not leaf.redacted:
         old, new = _mark_difference(before, after)
         return (*old, Span(" -> "), *new)
-    return Span(_shorten(before), "removed"), Span(" -> "), Span(_shorten(after), "plain" if after == "null" else "added")
+    mark: Mark = "plain" if after == "null" else "added"
+    return Span(_shorten(before), "removed"), Span(" -> "), Span(_shorten(after), mark)
 
 
 def _spell(value: Any) -> str:
