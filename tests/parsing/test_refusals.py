@@ -18,7 +18,7 @@ from tests.parsing.samples import REFRESH, json_update, update, values
         (json_update({}, {}).encode()[:-9], "not a whole plan"),
         (b"npm test\nError: Cannot find module\n", "no Terraform"),
         ((REFRESH + update()).replace("\n", "").encode(), "--data-binary"),
-        (gzip.compress(update().encode())[:-9], "gzip"),
+        (gzip.compress(update().encode(), mtime=0)[:-9], "gzip"),
     ],
 )
 def test_a_refusal_names_its_cause(data, cause):

@@ -103,7 +103,7 @@ def test_no_query_at_all_asks_for_the_workspace(pipeline):
     assert_refused(post(pipeline, "/api/v1/uploads"), 400, "?workspace=")
 
 
-@pytest.mark.parametrize("body", [b"", gzip.compress(b"")])
+@pytest.mark.parametrize("body", [b"", gzip.compress(b"")], ids=["plain", "gzipped"])
 def test_an_empty_body_is_refused(send, body):
     assert_refused(send(body), 400, "empty")
 
