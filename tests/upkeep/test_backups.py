@@ -1,3 +1,4 @@
+import json
 import subprocess
 import zipfile
 
@@ -13,7 +14,13 @@ HIDDEN = {"attribute": "password", "before": "", "after": "walnut-lantern-8842"}
 
 def contents(backup):
     with zipfile.ZipFile(backup) as archive:
-        return {name: sorted(archive.read(name).splitlines()) for name in archive.namelist() if name != "manifest.json"}
+        files = {name: archive.read(name) for name in archive.namelist() if name != "manifest.json"}
+    return {name: rows(content) if name.endswith(".jsonl") else content for name, content in files.items()}
+
+
+def rows(table):
+    # Postgres keeps the members of a JSON object in an order of its own.
+    return sorted(json.dumps(json.loads(line), sort_keys=True) for line in table.splitlines())
 
 
 def elsewhere(folder, **settings):
