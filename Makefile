@@ -14,8 +14,8 @@ demo: .venv/run.installed
 		$(BIN)/python -m demo && exec $(BIN)/driftboard serve --port $(PORT)
 
 test: .venv/dev.installed
-	$(BIN)/pytest -n auto --dist worksteal
-	TEST_DATABASE=postgres $(BIN)/pytest -n auto --dist worksteal
+	$(BIN)/pytest -n auto
+	TEST_DATABASE=postgres $(BIN)/pytest -n auto
 
 lint: .venv/dev.installed
 	$(BIN)/ruff check .
