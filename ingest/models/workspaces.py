@@ -1,7 +1,7 @@
 from datetime import datetime
 
 from django.db import models
-from django.db.models import F, Q, Value
+from django.db.models import F, Q, Subquery, Value
 from django.db.models.functions import Coalesce, Least
 from django.utils import timezone
 
@@ -15,7 +15,8 @@ def _earliest(field: str, time: datetime) -> Least:
 class WorkspaceQuerySet(models.QuerySet["Workspace"]):
     def named(self, name: str) -> "WorkspaceQuerySet":
         """The workspace that has this name, or had it before a rename."""
-        return self.filter(Q(name=name) | Q(pk__in=Alias.objects.filter(name=name).values("workspace")))
+        # With IN in place of a single value, Postgres reads every workspace.
+        return self.filter(Q(name=name) | Q(pk=Subquery(Alias.objects.filter(name=name).values("workspace"))))
 
     def mark_dirty(self, since: datetime) -> None:
         """Have the history replayed from this time."""
