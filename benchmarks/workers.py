@@ -3,6 +3,7 @@
 python -m benchmarks.workers
 """
 
+import contextlib
 import os
 import re
 import signal
@@ -34,10 +35,17 @@ class Bench:
     def __init__(self, installation, database):
         self.installation, self.database, self.night = installation, database, 0
 
-    def start_worker(self, processes):
+    @contextlib.contextmanager
+    def worker(self, processes):
         worker = self.installation.spawn("worker", "--concurrency", str(processes))
         self.installation.api("uploads", b"warm up", workspace="warm", commit=worker.pid, wait=60)
-        return worker
+        yield worker
+        worker.terminate()
+        worker.wait()
+
+    def rate(self, processes):
+        with self.worker(processes) as worker:
+            return self.work_a_night(worker)
 
     def work_a_night(self, worker):
         """One upload per workspace, so that none shares a replay. Returns uploads per second."""
@@ -94,19 +102,19 @@ def main():
 
 
 def measure(bench):
-    worker, rates, memory = bench.start_worker(1), [], []
-    for _ in range(10):
-        rates.append(bench.work_a_night(worker))
-        memory.append(resident_mib(worker))
-    print(f"one process: {statistics.median(rates):.0f} uploads/s; MiB after each {WORKSPACES}: {memory}", flush=True)
-    worker.terminate()
-    worker.wait()
+    memory = []
+    with bench.worker(1) as worker:
+        for _ in range(10):
+            bench.work_a_night(worker)
+            memory.append(resident_mib(worker))
+    print(f"MiB of one process after each {WORKSPACES}: {memory}", flush=True)
 
-    worker = bench.start_worker(2)
-    two = statistics.median(bench.work_a_night(worker) for _ in range(3))
-    print(f"two processes: {two:.0f} uploads/s, {two / statistics.median(rates):.2f} times as many", flush=True)
-    bench.time_to_finding()
-    bench.storage()
+    # In turns and once the findings are settled, as the first nights cost more than later ones.
+    one, two = map(statistics.median, zip(*((bench.rate(1), bench.rate(2)) for _ in range(3)), strict=True))
+    print(f"one process {one:.0f} uploads/s, two {two:.0f}/s, {two / one:.2f} times as many", flush=True)
+    with bench.worker(2):
+        bench.time_to_finding()
+        bench.storage()
 
 
 if __name__ == "__main__":
