@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 
 from django.db import transaction
 from django.db.models import Q
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from ingest.models import Event, Finding, Upload, Workspace
@@ -34,8 +35,8 @@ def watch() -> None:
     if Upload.objects.filter(status=Upload.Status.QUEUED, received_at__lt=timezone.now() - BACKLOG).exists():
         return
     silent = set(Finding.objects.filter(key=KEY, status=Finding.Status.OPEN).values_list("workspace", flat=True))
-    watched = Workspace.objects.filter(Q(expected_interval__isnull=False) | Q(pk__in=silent))
-    for seen in watched.filter(dirty_from=None).defer("providers"):
+    late = Q(expected_interval__lt=timezone.now() - Coalesce("last_plan_at", "created_at"))
+    for seen in Workspace.objects.filter(late | Q(pk__in=silent), dirty_from=None).defer("providers"):
         if (seen.pk in silent) != bool(overdue_since(seen)):
             with transaction.atomic():
                 for workspace in Workspace.objects.select_for_update(no_key=True).filter(pk=seen.pk):
