@@ -124,6 +124,14 @@ def test_a_pull_request_plan_says_that_it_does_not_count(member, upload):
     assert "opens and resolves nothing" in text_of(latest_run(member))
 
 
+def test_a_day_holds_the_errors_of_the_runs_that_began_on_it(member, upload):
+    for at in ("01T23:59:59", "02T00:00:00", "02T23:59:59", "03T00:00:00"):
+        upload(logs.failure(), started_at=f"2026-03-{at}Z")
+    upload(logs.CLEAN, started_at="2026-03-02T12:00:00Z")
+
+    assert [len(rows_of(member, f"/runs/?showed=error&day=2026-03-0{day}")) for day in (1, 2, 3, 4)] == [1, 2, 1, 0]
+
+
 @pytest.mark.parametrize("query", ["finding=1e400", "finding=x", "day=0000-00-00", "since=9999-12-31", "provider=%00"])
 def test_odd_filters_match_no_run(member, upload, query):
     upload(logs.plan())

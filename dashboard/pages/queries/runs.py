@@ -113,6 +113,9 @@ class RunFilter(filters.FilterSet):  # type: ignore[misc]
             # The provider, the kind and the category are those of one finding.
             seen = {f"finding__{field}": value for field, value in self._given("provider", "category").items()}
             seen |= self._given("finding") | ({"finding__kind__in": showed.kinds} if showed else {})
+            if day := self.form.cleaned_data.get("day"):
+                # Implied by the run's day, but it spares Postgres the findings' other sightings.
+                seen["at__range"] = (start_of(day), end_of(day))
             rows = rows.filter(Exists(Sighting.objects.filter(run=OuterRef("pk"), **seen)))
         if "provider" in used and not self._given("day", "finding"):
             return _on_counted_days(rows, showed.metrics if showed else [Metric.VERSION_RUNS], **used)
