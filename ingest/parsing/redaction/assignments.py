@@ -2,7 +2,7 @@
 
 import re
 
-from ingest.parsing.redaction import blocks
+from ingest.parsing.redaction import arguments, blocks
 from ingest.parsing.redaction.blocks import QUOTED
 from ingest.parsing.redaction.names import Secrecy, is_secret, secrecy, words
 from ingest.parsing.redaction.spans import Span, spans_by_line
@@ -72,6 +72,8 @@ class Assignments:
         text = self.text
         if start < self.value_end or not (level := secrecy(text[start:end])):
             return []
+        if text[start] == "-" and (listed := arguments.after_flag(text, start, end, level)):
+            return listed
         if _PAIR_NAME.search(text, max(0, start - _LONGEST_NAME), start):
             pair = _PAIR_VALUE.match(text, end)
             if pair and not _NEXT_PAIR.search(pair[0]):

@@ -26,7 +26,7 @@ def heredoc(text: str, start: int, terminator: str, level: Secrecy) -> tuple[lis
     closing = re.compile(rf"(?:^|\s){terminator}(?:,| -> .*| # .*)?$")
     spans: list[Span] = []
     opener = line_before(text, start)
-    for line in _lines_after(text, opener, start):
+    for line in lines_after(text, opener, start):
         # A value may hold its own terminator, but a plan indents that further than the name.
         if closing.search(line["text"]) and _column(line) <= _column(opener):
             break
@@ -39,7 +39,7 @@ def block_scalar(text: str, start: int, level: Secrecy) -> tuple[list[Span], int
     """The same for YAML's `name: |`."""
     spans: list[Span] = []
     opener = line_before(text, start)
-    for line in _lines_after(text, opener, start):
+    for line in lines_after(text, opener, start):
         if line["text"] and _column(line) <= _column(opener):
             break
         spans += _secret_line(text, line, level)
@@ -50,7 +50,7 @@ def block_scalar(text: str, start: int, level: Secrecy) -> tuple[list[Span], int
 def private_key(text: str, start: int) -> tuple[list[Span], int]:
     """The base64 that follows a key's BEGIN line, up to its END or, if it is cut off, to the first other text."""
     spans, position, ended = _key_line(text, start)
-    for line in () if ended else _lines_after(text, line_before(text, start), start):
+    for line in () if ended else lines_after(text, line_before(text, start), start):
         if not _KEY_HEADER.match(line["text"]):
             found, position, ended = _key_line(text, line.start("text"))
             spans += found
@@ -107,7 +107,7 @@ def line_before(text: str, position: int) -> re.Match[str]:
     return line
 
 
-def _lines_after(text: str, opener: re.Match[str], start: int) -> Iterator[re.Match[str]]:
+def lines_after(text: str, opener: re.Match[str], start: int) -> Iterator[re.Match[str]]:
     """The following lines, less those of other Terragrunt units."""
     for line in LINE.finditer(text, text.find("\n", start) + 1 or len(text)):
         if line["text"] == FENCE or (opener["snippet"] and not line["snippet"] and line["text"]):

@@ -22,7 +22,7 @@ CUES = words("pass pw secret token key cred auth cookie psk _pat")
 
 _SECRET = re.compile(
     r"(?:password|passwd|passphrase|secret|token|apikey|secretkey|privatekey|accesskey|credentials?)$"
-    r"|^(?:(?:db|admin|root|user|ssh|key|store)?pass|passcode|pwd|pw|psk|authorization|cookie)$"
+    r"|^(?:(?:db|admin|root|user|ssh|key|store|require)?pass|passcode|pwd|pw|psk|authorization|cookie)$"
 )
 _SECRET_KEYS = words("""
     api secret private master account shared preshared signing license licence auth hmac sas tls access client

@@ -53,6 +53,8 @@ resource "terraform_data" "named" {
     url         = "postgres://app:hush-url-${var.round}@db/app"
     user_data   = "#!/bin/sh\nexport DB_PASSWORD=hush-env\nconnect ${var.db_password}\nstart ${var.round}\n"
     values      = yamlencode({ auth = { password = "hush yaml" }, round = var.round })
+    args        = ["serve", "--password", "hush-listed-${var.round}", "--port", "808${var.round}"]
+    manifest    = yamlencode({ args = ["--api-token", "hush-listed-yaml-${var.round}", "serve"] })
     containers = jsonencode([{
       environment = [{ name = "API_TOKEN", value = "hush-pair-${var.round}" }, { name = "PORT", value = "808${var.round}" }]
     }])

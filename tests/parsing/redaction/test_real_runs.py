@@ -67,7 +67,7 @@ def test_no_secret_survives(printed, log, plan):
 def test_text_alone_loses_every_secret_that_has_a_name(printed):
     shown = stored(read_upload(printed["update"], key=KEY))
 
-    assert re.findall(r"hush.(?:named|first|second|unchanged|url|env|yaml|pair|output)", shown) == []
+    assert re.findall(r"hush.(?:named|first|second|unchanged|url|env|yaml|pair|listed|output)", shown) == []
 
 
 def test_text_and_json_give_the_same_digests(printed):
