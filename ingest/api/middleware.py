@@ -21,9 +21,6 @@ def answer_in_json(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponseBase:
         if not request.path.lstrip("/").startswith("api/"):
             return get_response(request)
-        if request.encoding:
-            # Django would read the query in the charset that the body's content type names.
-            request.encoding = "utf-8"
         response = get_response(request)
         if response.status_code < 300:
             return response

@@ -49,6 +49,18 @@ def test_an_interrupted_upload_is_refused_and_not_taken_for_a_short_log(installa
     assert b"cut off" in reply
 
 
+@pytest.mark.parametrize(
+    ("parameter", "encoding"),
+    [("charset=utf-16", "utf-16"), ("charset=latin-1", "latin-1"), ("charset=hex", "utf-8"), ("a*=bogus''b", "utf-8")],
+)
+def test_the_bodys_charset_does_not_apply_to_the_query(installation, parameter, encoding):
+    headers = {"Content-Type": f"text/plain; {parameter}"}
+
+    reply = installation.api("uploads", logs.plan().encode(encoding), headers, workspace="zürich", wait=60)
+
+    assert (reply["workspace"], reply["status"]) == ("zürich", "processed")
+
+
 def test_a_refusal_reaches_a_client_that_is_still_sending(installation):
     assert "workspace" in installation.api("uploads", os.urandom(8 * 1024 * 1024))["error"]
 

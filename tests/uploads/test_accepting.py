@@ -48,15 +48,6 @@ def test_a_log_full_of_ampersands_is_not_taken_for_a_form(upload):
     assert upload("a && b\n" * 2000 + logs.plan())["status"] == "processed"
 
 
-@pytest.mark.parametrize("charset", ["utf-16", "iso-8859-1"])
-def test_the_bodys_charset_does_not_apply_to_the_query(pipeline, charset):
-    body, content_type = logs.plan().encode(charset), f"text/plain; charset={charset}"
-
-    response = pipeline.generic("POST", "/api/v1/uploads?workspace=z%C3%BCrich", body, content_type)
-
-    assert response.json()["workspace"] == "zürich"
-
-
 def test_a_form_may_hold_a_plan_alone(upload):
     assert upload(None, plan_json=recorded("cause-encoding.json", "01-plan.json"))["verdict"]["counts"]["new"] > 0
 
