@@ -1,13 +1,18 @@
 """Gathers the strings that a JSON plan marks as sensitive or configures under a secret's name, to find their copies."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from msgspec import Raw
 
-from ingest.parsing.plan_schema import Module, Plan
-from ingest.parsing.redaction.names import Secrecy, is_secret, secrecy
+from ingest.parsing.plan_schema import Delta, Module, Plan
+from ingest.parsing.redaction.disguises import find_decoded
+from ingest.parsing.redaction.names import CUES, Secrecy, is_secret, secrecy
+from ingest.parsing.redaction.scanning import find_secrets
 from ingest.parsing.values import load
+
+_SECRET_FLAG = re.compile(rf"""-(?<=["' ]-)[\w.-]{{0,60}}?(?i:{"|".join(sorted(CUES))})""".encode())
 
 
 def marked_strings(plan: Plan, max_depth: int) -> set[str]:
@@ -21,13 +26,26 @@ def marked_strings(plan: Plan, max_depth: int) -> set[str]:
         found.update(_constants(load(expression, max_depth)))
     for name, value in _inputs_and_outputs(plan):
         found.update(_named(load(value, max_depth), secrecy(name)))
+    for delta in _deltas(plan):
+        found.update(_after_flags(delta.before), _after_flags(delta.after))
     return found - {""}
 
 
-def _masked(plan: Plan) -> Iterator[tuple[Raw, Raw]]:
+def _deltas(plan: Plan) -> list[Delta]:
     resources = [*(plan.resource_changes or []), *(plan.resource_drift or [])]
     resources += [deferral.resource_change for deferral in plan.deferred_changes or []]
-    for delta in [*(resource.change for resource in resources), *(plan.output_changes or {}).values()]:
+    return [*(resource.change for resource in resources), *(plan.output_changes or {}).values()]
+
+
+def _after_flags(values: Raw) -> set[str]:
+    """A flag and its value are two members of a list, so no leaf holds both."""
+    if not _SECRET_FLAG.search(values):
+        return set()
+    return {span.secret for span in find_decoded(bytes(values).decode(), find_secrets) if span.certain}
+
+
+def _masked(plan: Plan) -> Iterator[tuple[Raw, Raw]]:
+    for delta in _deltas(plan):
         yield delta.before, delta.before_sensitive
         yield delta.after, delta.after_sensitive
     for values in filter(None, (plan.prior_state.values, plan.planned_values, plan.values)):

@@ -10,7 +10,6 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 
 from ingest.parsing.facts import Parsed
-from ingest.parsing.redaction.arguments import may_list_a_secret
 from ingest.parsing.redaction.copies import Copies, parts_of
 from ingest.parsing.redaction.disguises import find_decoded
 from ingest.parsing.redaction.fields import collect_strings, configured_names, leaf_lists, rewrite_strings
@@ -30,11 +29,8 @@ def redact(parsed: Parsed, key: bytes, patterns: Sequence[str] = (), sources: It
 
     `sources` are the upload's parts as text, JSON plans included. They are read only where the facts do not suffice.
     """
-    if plans := [run for run in parsed.runs if run.from_plan_json]:
-        # What names a changed value, a pair's name or a flag, is in no leaf if it stays the same.
-        paired = any(map(has_pairs, plans))
-        telling = (source for source in sources if paired or may_list_a_secret(source))
-        parsed.secrets.update(span.secret for source in telling for span in _find(source, ()) if span.certain)
+    if any(run.from_plan_json and has_pairs(run) for run in parsed.runs):
+        parsed.secrets.update(span.secret for source in sources for span in _find(source, ()) if span.certain)
     for run in parsed.runs:
         for leaves in leaf_lists(run):
             hide_leaves(leaves, key, parsed.secrets)

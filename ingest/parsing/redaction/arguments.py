@@ -5,10 +5,9 @@ from collections.abc import Iterator
 
 from ingest.parsing.redaction import blocks
 from ingest.parsing.redaction.blocks import QUOTED
-from ingest.parsing.redaction.names import CUES, Secrecy, is_secret
+from ingest.parsing.redaction.names import Secrecy, is_secret
 from ingest.parsing.redaction.spans import Span
 
-_LISTED_FLAG = re.compile(rf"""-(?<=["' ]-)-?[\w.-]{{0,60}}?(?:{"|".join(sorted(CUES))})[\w.-]{{0,60}}+["'\\]""", re.I)
 _FLAG = re.compile(r"--?[a-zA-Z][a-z\d.-]*+(?:=.*)?")
 _STRING = rf"""(?:"({QUOTED})"|'([^'\n]*+)')"""
 # Go prints a list with no commas.
@@ -17,11 +16,6 @@ _END_OF_LINE = re.compile(r"""["']?(?P<comma>,?)[ \t\r]*+$""", re.MULTILINE)
 _MEMBER = re.compile(rf"""{_STRING}(?: -> (?:{_STRING}|null))?,?(?: # .*)?|([^\s"'#\]]\S*+)""")
 # Which of a plan's two lists, old and new, a marked member is in.
 _SIDES = {"-": {"old"}, "+": {"new"}}
-
-
-def may_list_a_secret(text: str) -> bool:
-    """Far quicker than reading the text by every rule."""
-    return bool(_LISTED_FLAG.search(text))
 
 
 def after_flag(text: str, start: int, end: int, level: Secrecy) -> list[Span]:
