@@ -18,9 +18,15 @@ app = Celery("driftboard", broker=settings.REDIS_URL)
 # Celery's own default is per thread, and the web process publishes from many.
 app.set_default()
 app.conf.update(
-    # Fail within seconds when Redis is down or frozen. The sweep finds whatever a lost message leaves waiting, which
-    # is also why a message is acknowledged as soon as it is taken.
-    broker_transport_options={"max_retries": 0, "socket_connect_timeout": 1, "socket_timeout": 2},
+    broker_transport_options={
+        # Fail within seconds when Redis is down or frozen. The sweep finds whatever a lost message leaves waiting.
+        "max_retries": 0,
+        "socket_connect_timeout": 1,
+        "socket_timeout": 2,
+        # So Redis need not track the messages a worker holds. With that on, kombu 5.7 can crash a worker that loses
+        # Redis, as it tries to hand them back over a connection it has already discarded.
+        "ack_emulation": False,
+    },
     broker_connection_max_retries=None,
     task_publish_retry=False,
     task_ignore_result=True,
